@@ -114,7 +114,9 @@ def _forward(
 
         peak = simd.full(-np.inf, np.float32, WIDE)
         for state in range(n_states):
-            density = _repeated(constants, state) - _squared_distance(source, first, whitening, state)
+            density = _repeated(constants, state) - _squared_distance(
+                source, first, whitening, state
+            )
             store(spare, (n_dims + state) * WIDE, density)
             peak = simd.maximum(peak, density)
         base = group * GROUP * n_padded if keep_all else 0

@@ -3,4 +3,12 @@
 from fastrec.jit.compiler import inline, kernel, subroutine
 from fastrec.jit.threads import even_slices, set_threads, thread_count, thread_map
 
-__all__ = ["even_slices", "inline", "kernel", "set_threads", "subroutine", "thread_count", "thread_map"]
+__all__ = [
+    "even_slices",
+    "inline",
+    "kernel",
+    "set_threads",
+    "subroutine",
+    "thread_count",
+    "thread_map",
+]

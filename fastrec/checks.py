@@ -1,0 +1,97 @@
+"""Checks on the arguments that the estimators share."""
+
+import math
+from collections.abc import Hashable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from fastrec.images import read_mask
+from fastrec.mixture.poses import Search
+
+MAX_SCALE = 8
+
+
+def one_each(values: Any, count: int, name: str) -> list[Any]:
+    """A list with one entry an image; `None` stands for a list of `None`."""
+    if values is None:
+        return [None] * count
+    if isinstance(values, str | bytes) or not hasattr(values, "__iter__"):
+        raise TypeError(f"{name} must be a list with one entry an image, not {values!r}")
+    entries = list(values)
+    if len(entries) != count:
+        raise ValueError(f"there are {count} images but {len(entries)} {name}")
+    return entries
+
+
+def checked_labels(labels: Any, count: int) -> list[Any]:
+    """One hashable label an image, as plain Python values."""
+    if not count:
+        raise ValueError("there are no images to learn from")
+    entries = [
+        e.item() if isinstance(e, np.generic) else e for e in one_each(labels, count, "labels")
+    ]
+    for label in entries:
+        if label is None or not isinstance(label, Hashable) or label != label:
+            raise ValueError(f"a label must be a string, a number or the like, not {label!r}")
+    return entries
+
+
+def checked_viewpoints(viewpoints: Any, count: int) -> list[float | None]:
+    """Degrees in [0, 360), or `None`, for each image."""
+    return [
+        None if each is None else numbers([each], 1, "a viewpoint", "a number of degrees")[0] % 360
+        for each in one_each(viewpoints, count, "viewpoints")
+    ]
+
+
+def numbers(values: Any, count: int, name: str, form: str) -> list[float]:
+    """`count` finite numbers."""
+    entries = list(values) if hasattr(values, "__iter__") else []
+    if len(entries) != count or not all(isinstance(e, Real) and math.isfinite(e) for e in entries):
+        raise ValueError(f"{name} must be {form}, not {entries[0] if count == 1 else values!r}")
+    return [float(each) for each in entries]
+
+
+def checked_search(
+    shape: tuple[int, ...],
+    max_matches: int | None,
+    min_score: float | None,
+    angle_range: Any,
+    scale_range: Any,
+    region: Any,
+) -> Search:
+    """The options of `Locator.locate` for a scene of `shape`."""
+    if max_matches is not None and (not isinstance(max_matches, Integral) or max_matches < 1):
+        raise ValueError(f"max_matches must be a positive integer or None, not {max_matches!r}")
+    if min_score is not None and not (isinstance(min_score, Real) and 0 <= min_score <= 1):
+        raise ValueError(f"min_score must be from 0 to 1, not {min_score!r}")
+    search = Search(max_matches, min_score)
+    if angle_range is not None:
+        first, last = numbers(angle_range, 2, "angle_range", "(first, last) in degrees")
+        span = min(last - first, 360) if last >= first else (last - first) % 360
+        search = search._replace(angles=(first % 360, first % 360 + span))
+    if scale_range is not None:
+        low, high = numbers(scale_range, 2, "scale_range", "(smallest, largest)")
+        if not 1 / MAX_SCALE <= low <= high <= MAX_SCALE:
+            raise ValueError(f"scale_range must rise within 1/{MAX_SCALE} to {MAX_SCALE}")
+        search = search._replace(scales=(low, high))
+    return search if region is None else _with_region(search, region, shape)
+
+
+def _with_region(search: Search, region: Any, shape: tuple[int, ...]) -> Search:
+    mask = None
+    if np.ndim(region) == 1:
+        left, top, width, height = numbers(region, 4, "region", "(x, y, width, height) or a mask")
+    else:
+        mask = read_mask(region, shape)
+        rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+        if not len(rows):
+            raise ValueError("the region's mask is empty")
+        left, top = float(columns[0]), float(rows[0])
+        width, height = float(columns[-1]) + 1 - left, float(rows[-1]) + 1 - top
+    if min(width, height, left + width, top + height, shape[1] - left, shape[0] - top) <= 0:
+        raise ValueError(f"region (x, y, width, height) misses the {shape[1]}x{shape[0]} scene")
+    box = left - 0.5, top - 0.5, left + width - 0.5, top + height - 0.5
+    return search._replace(box=box, mask=mask)

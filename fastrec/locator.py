@@ -1,0 +1,135 @@
+"""Which object is where, at what angle."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from fastrec import checks
+from fastrec.images import ImageLike, listed, read_image, read_mask
+from fastrec.mixture.levels import LevelModel
+from fastrec.mixture.poses import Found, Lesson, Pose
+from fastrec.results import Match, View
+
+
+class Locator:
+    """Finds taught objects in a scene.
+
+    `priors` maps labels to their relative frequencies; a label that it leaves out has 1.
+    """
+
+    def __init__(self, priors: Mapping[Hashable, float] | None = None) -> None:
+        self.priors = dict(priors or {})
+        if (
+            min(
+                checks.numbers(self.priors.values(), len(self.priors), "priors", "numbers"),
+                default=1,
+            )
+            <= 0
+        ):
+            raise ValueError("priors must be positive")
+        self.views_: list[View] = []
+        self.model_ = self._blank = LevelModel()
+
+    @classmethod
+    def paper(
+        cls,
+        n_samples: int = 512,
+        n_levels: int = 4,
+        n_components: int = 16,
+        priors: Mapping[Hashable, float] | None = None,
+    ) -> Self:
+        """The method of Niemann and Hornegger: one object, a plain backdrop and constant light.
+
+        It looks at `n_samples` grid points of a scene, in `n_levels` grey levels counting the
+        backdrop's, and gives each object level up to `n_components` Gaussians.
+        """
+        locator = cls(priors)
+        locator.model_ = locator._blank = LevelModel(n_samples, n_levels, n_components)
+        return locator
+
+    def fit(
+        self,
+        images: Iterable[ImageLike],
+        labels: Iterable[Hashable],
+        masks: Iterable[ImageLike | None] | None = None,
+        poses: Iterable[Sequence[float] | None] | None = None,
+        viewpoints: Iterable[float | None] | None = None,
+    ) -> Self:
+        """Learn these objects, and forget any others.
+
+        A mask, or else the alpha channel, marks the object; without either, a plain backdrop is
+        left out. Images of one label are pooled, by their `poses` (x, y, angle) where given and
+        otherwise aligned to the first. With `viewpoints`, in degrees round the object, they are
+        different sides of it.
+        """
+        return self._teach(self._blank, [], images, labels, masks, poses, viewpoints)
+
+    def partial_fit(
+        self,
+        images: Iterable[ImageLike],
+        labels: Iterable[Hashable],
+        masks: Iterable[ImageLike | None] | None = None,
+        poses: Iterable[Sequence[float] | None] | None = None,
+        viewpoints: Iterable[float | None] | None = None,
+    ) -> Self:
+        """As `fit`, but keep what was learnt before."""
+        return self._teach(self.model_, self.views_, images, labels, masks, poses, viewpoints)
+
+    def locate(
+        self,
+        scene: ImageLike,
+        max_matches: int | None = None,
+        min_score: float | None = None,
+        angle_range: tuple[float, float] | None = None,
+        scale_range: tuple[float, float] | None = None,
+        region: Sequence[float] | ImageLike | None = None,
+    ) -> list[Match]:
+        """The objects in a scene, best first; an empty list if there are none.
+
+        `angle_range` runs counter-clockwise from its first to its second angle. `region`, a box
+        (x, y, width, height) or a mask, says where a match's (x, y) may lie.
+        """
+        if not self.views_:
+            raise ValueError("this Locator knows no objects yet: call fit first")
+        grey = read_image(scene).grey
+        search = checks.checked_search(
+            grey.shape, max_matches, min_score, angle_range, scale_range, region
+        )
+        return [self._match(each) for each in self.model_.find(grey, search, self._log_priors)]
+
+    def _teach(self, model: Any, views: list[View], images: Any, labels: Any, *extras: Any) -> Self:
+        images, (masks, poses, viewpoints) = listed(images), extras
+        count = len(images)
+        views, lessons = list(views), []
+        numbers = {(view.label, view.viewpoint): n for n, view in enumerate(views)}
+        for image, label, mask, pose, viewpoint in zip(
+            images,
+            checks.checked_labels(labels, count),
+            checks.one_each(masks if masks is None else listed(masks, "masks"), count, "masks"),
+            checks.one_each(poses, count, "poses"),
+            checks.checked_viewpoints(viewpoints, count),
+            strict=True,
+        ):
+            grey, opaque = read_image(image)
+            if pose is not None:
+                pose = Pose(*checks.numbers(pose, 3, "a pose", "(x, y, angle)"))
+            number = numbers.setdefault((label, viewpoint), len(views))
+            if number == len(views):
+                views.append(View(label, viewpoint, grey.shape, pose or Pose.centred(grey.shape)))
+            mask = opaque if mask is None else read_mask(mask, grey.shape)
+            lessons.append(Lesson(number, grey, mask, pose))
+        self.model_, self.views_ = model.taught(lessons), views
+        self._log_priors = np.log([self.priors.get(view.label, 1) for view in views])
+        return self
+
+    def _match(self, found: Found) -> Match:
+        view, best = self.views_[found.view], dict[Hashable, float]()
+        for number, evidence in found.evidence.items():
+            label = self.views_[number].label
+            best[label] = max(best.get(label, -math.inf), evidence + self._log_priors[number])
+        odds = sum(math.exp(min(value - best[view.label], 50)) for value in best.values())
+        return Match(
+            view.label, *found.pose, view.viewpoint, found.score, 1 / odds, found.std, view
+        )

@@ -1,0 +1,4 @@
+"""Spatial mixtures: a point has a label and a position, and each label a density over positions.
+
+`levels` labels points by grey level, as Niemann and Hornegger do.
+"""

@@ -1,0 +1,1 @@
+"""How a query is compared with taught views."""

@@ -1,0 +1,90 @@
+"""Scenes with known answers: real photographs pasted at chosen poses."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from fastrec.backdrop import object_mask
+from fastrec.mixture.poses import Pose
+
+BACKDROP = 12.0
+
+# name: (a photograph that scikit-image ships, top, left, height, width)
+_SAMPLES = {
+    "astronaut": ("astronaut", 20, 130, 220, 190),
+    "cat": ("chelsea", 50, 100, 230, 280),
+    "cup": ("coffee", 10, 150, 300, 290),
+    "camera": ("camera", 60, 150, 160, 190),
+    "coin": ("coins", 152, 313, 66, 70),
+    "page": ("page", 10, 150, 110, 170),
+}
+
+
+class Cutout(NamedTuple):
+    """An object's grey values, and its opacity from 0 to 1."""
+
+    grey: np.ndarray
+    alpha: np.ndarray
+
+    @classmethod
+    def of(cls, grey: np.ndarray, mask: np.ndarray | None = None, margin: int = 8) -> "Cutout":
+        """Cut along `mask`, or round whatever differs from the backdrop."""
+        mask = ndimage.binary_fill_holes(object_mask(grey)) if mask is None else mask
+        alpha = ndimage.gaussian_filter(np.pad(mask, margin).astype(float), 0.8)
+        return cls(ndimage.gaussian_filter(np.pad(grey, margin, "edge").astype(float), 0.5), alpha)
+
+    @property
+    def image(self) -> np.ndarray:
+        """The object on a dark backdrop, in 8 bits."""
+        return photographed(self.grey * self.alpha + BACKDROP * (1 - self.alpha))
+
+    def zoomed(self, factor: float) -> "Cutout":
+        """The same object, `factor` times as wide."""
+        grey, alpha = (_resized(each, factor) for each in self)
+        return Cutout(grey, alpha.clip(0, 1))
+
+    def paste(self, scene: np.ndarray, pose: Pose) -> None:
+        """Draw the object into a float scene, with its centre at `pose`."""
+        reach = int(np.hypot(*self.grey.shape) * pose.scale / 2) + 2
+        top, left = max(int(pose.y) - reach, 0), max(int(pose.x) - reach, 0)
+        window = scene[top : max(int(pose.y) + reach, 0), left : max(int(pose.x) + reach, 0)]
+        rows, columns = np.indices(window.shape)
+        points = pose.to_object(columns + left + 1j * (rows + top))
+        points = Pose.centred(self.grey.shape).to_image(points)
+        layers = self.grey * self.alpha, self.alpha
+        grey, alpha = (ndimage.map_coordinates(e, [points.imag, points.real]) for e in layers)
+        window[:] = window * (1 - alpha) + grey
+
+
+def photographed(scene: np.ndarray, noise: float = 0, rng: Any = 0) -> np.ndarray:
+    """A float scene as an 8-bit camera with this much noise would record it."""
+    grain = np.random.default_rng(rng).normal(0, noise, scene.shape) if noise else 0
+    return (scene + grain).round().clip(0, 255).astype(np.uint8)
+
+
+def sample_photograph(name: str, shape: tuple[int, int] | None = None) -> np.ndarray:
+    """One of scikit-image's photographs in grey, as floats, stretched to `shape`."""
+    from PIL import Image
+    from skimage import data
+
+    photograph = Image.fromarray(getattr(data, name)()).convert("L")
+    return np.array(photograph.resize(shape[::-1]) if shape else photograph, float)
+
+
+def sample_objects(size: int = 128) -> dict[str, Cutout]:
+    """Six rounded pieces of scikit-image's photographs, each about `size` pixels long."""
+    objects = {}
+    for number, (name, (source, top, left, height, width)) in enumerate(_SAMPLES.items()):
+        piece = sample_photograph(source)[top : top + height, left : left + width]
+        grey = 40 + 0.84 * _resized(piece, size / max(height, width))
+        y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in grey.shape), indexing="ij")
+        around = np.arctan2(y, x)
+        rim = 0.88 + 0.07 * np.cos(3 * around + number) + 0.05 * np.sin((2 + number) * around)
+        objects[name] = Cutout.of(grey, np.hypot(x, y) < rim)
+    return objects
+
+
+def _resized(image: np.ndarray, factor: float) -> np.ndarray:
+    smooth = ndimage.gaussian_filter(image, max(1 / factor - 1, 0) / 2)
+    return ndimage.zoom(smooth, factor, mode="nearest")

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from fastrec.hmm import GaussianHMM
+from tests.hmm.models import oracle, random_model
+
+
+def test_inference_agrees_with_hmmlearn():
+    model, lengths = random_model(4, 3), [150, 1, 49]
+    frames, _ = model.sample(200, 0)
+    twin = oracle(model)
+    np.testing.assert_allclose(model.score(frames, lengths), twin.score(frames, lengths))
+    np.testing.assert_allclose(model.bic(frames), twin.bic(frames))
+    np.testing.assert_allclose(
+        model.predict_proba(frames, lengths), twin.predict_proba(frames, lengths), atol=1e-9
+    )
+    np.testing.assert_allclose(
+        model.get_stationary_distribution(), twin.get_stationary_distribution()
+    )
+    assert (model.predict(frames, lengths) == twin.predict(frames, lengths)).all()
+
+
+def test_fit_recovers_the_generating_model():
+    truth = random_model(3, 2, seed=4)
+    model = GaussianHMM(3).fit(truth.sample(6000, 0)[0])
+    order = [np.linalg.norm(model.means_ - mean, axis=1).argmin() for mean in truth.means_]
+    np.testing.assert_allclose(model.means_[order], truth.means_, atol=0.2)
+    np.testing.assert_allclose(model.transmat_[np.ix_(order, order)], truth.transmat_, atol=0.05)
+
+
+def test_baum_welch_never_lowers_the_likelihood():
+    frames, _ = random_model(4, 2).sample(300, 0)
+    scores = [GaussianHMM(3, n_iter=n, tol=-np.inf).fit(frames).score(frames) for n in range(12)]
+    assert np.diff(scores).min() > -1e-4 and scores[-1] > scores[0]
+
+
+def test_a_forbidden_move_survives_training(rng):
+    model = GaussianHMM(2, "diag", init_params="mc")
+    model.startprob_, model.transmat_ = [1, 0], [[0.5, 0.5], [0, 1]]
+    model.fit(np.repeat([[0, 0], [9, 9]], 50, axis=0) + rng.normal(size=(100, 2)))
+    assert model.transmat_[1, 0] == model.startprob_[1] == model.covars_[0, 0, 1] == 0
+
+
+def test_sequences_of_one_frame_leave_valid_transitions(rng):
+    model = GaussianHMM(3).fit(rng.normal(size=(30, 2)), [1] * 30)
+    np.testing.assert_allclose(model.transmat_.sum(axis=1), 1)
+
+
+def test_reaching_the_iteration_cap_is_not_convergence():
+    frames, _ = random_model(4, 2).sample(300, 0)
+    capped, free = (GaussianHMM(4, n_iter=n).fit(frames) for n in (1, 500))
+    assert (capped.converged_, capped.n_iter_) == (False, 1)
+    assert free.converged_ and free.n_iter_ < 500
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("transmat_", np.ones((2, 2)), "sum to 1"),
+        ("covars_", np.ones((2, 2, 2)), "positive definite"),
+        ("startprob_", [1], "shape"),
+        ("means_", np.full((2, 2), np.nan), "NaN"),
+    ],
+)
+def test_bad_parameters_are_named(name, value, cause):
+    model = random_model(2, 2)
+    setattr(model, name, value)
+    with pytest.raises(ValueError, match=f"{name}.*{cause}"):
+        model.score(np.zeros((3, 2)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(([[np.nan, 0]],), "NaN"), (([[0, 0, 0]],), "expected 2"), (([[0, 0]], [2]), "lengths")],
+)
+def test_bad_observations_are_named(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        random_model(2, 2).score(*arguments)
