@@ -8,6 +8,7 @@ import numpy as np
 
 from fastrec import checks
 from fastrec.images import ImageLike, listed, read_image, read_mask
+from fastrec.mixture.gradients import GradientModel
 from fastrec.mixture.levels import LevelModel
 from fastrec.mixture.poses import Found, Lesson, Pose
 from fastrec.results import Match, View
@@ -30,7 +31,8 @@ class Locator:
         ):
             raise ValueError("priors must be positive")
         self.views_: list[View] = []
-        self.model_ = self._blank = LevelModel()
+        self.model_: GradientModel | LevelModel = GradientModel()
+        self._blank = self.model_
 
     @classmethod
     def paper(
@@ -119,7 +121,7 @@ class Locator:
             if number == len(views):
                 views.append(View(label, viewpoint, grey.shape, pose or Pose.centred(grey.shape)))
             mask = opaque if mask is None else read_mask(mask, grey.shape)
-            lessons.append(Lesson(number, grey, mask, pose))
+            lessons.append(Lesson(number, grey, mask, pose, viewpoint is not None))
         self.model_, self.views_ = model.taught(lessons), views
         self._log_priors = np.log([self.priors.get(view.label, 1) for view in views])
         return self

@@ -50,6 +50,7 @@ class Lesson(NamedTuple):
     grey: np.ndarray
     mask: np.ndarray | None
     pose: Pose | None
+    solid: bool = False  # one of several sides of a 3-D object
 
 
 class Search(NamedTuple):
@@ -62,16 +63,21 @@ class Search(NamedTuple):
     box: tuple[float, float, float, float] = (-math.inf, -math.inf, math.inf, math.inf)
     mask: np.ndarray | None = None
 
-    def admits(self, pose: Pose, slack: float = 0.5) -> bool:
-        """Whether a pose is in the region and, give or take `slack` degrees, the angle range."""
-        (left, top, right, bottom), (first, last) = self.box, self.angles
+    def covers(self, pose: Pose) -> bool:
+        """Whether a pose lies in the region."""
+        left, top, right, bottom = self.box
         if not (left <= pose.x <= right and top <= pose.y <= bottom):
             return False
-        if self.mask is not None:
-            row, column = np.clip((round(pose.y), round(pose.x)), 0, np.array(self.mask.shape) - 1)
-            if not self.mask[row, column]:
-                return False
-        return (pose.angle - first + slack) % 360 <= last - first + 2 * slack
+        if self.mask is None:
+            return True
+        row, column = np.clip((round(pose.y), round(pose.x)), 0, np.array(self.mask.shape) - 1)
+        return bool(self.mask[row, column])
+
+    def allows(self, angle: float, scale: float) -> bool:
+        """Whether both are in range, give or take the error of an estimate."""
+        (first, last), (smallest, largest) = self.angles, self.scales
+        turned = (angle - first + 0.5) % 360 <= last - first + 1
+        return turned and smallest * 0.99 <= scale <= largest * 1.01
 
 
 class Found(NamedTuple):
@@ -85,16 +91,19 @@ class Found(NamedTuple):
 
 
 def standard_errors(
-    information: np.ndarray, arm: complex, reach: float
+    information: np.ndarray, doubt: float, radius: float, pose: Pose, anchor: complex
 ) -> tuple[float, float, float]:
-    """Errors of (x, y, degrees) from the information about a point's (x, y, radians, ...).
+    """The errors of a pose's (x, y, degrees).
 
-    `arm` leads from that point to the object's origin. A direction that the data cannot fix gets
-    the error of a guess: `reach` pixels, or a uniform angle.
+    `information` is about moves of an object of `radius`: x and y along the scene's axes, then a
+    counter-clockwise turn in radians and any changes of scale, both about `anchor`. Information
+    below the share `doubt` of that about the position is taken for none, and leaves the error of
+    a guess.
     """
-    prior = np.zeros(len(information))
-    prior[:3] = reach**-2, reach**-2, 3 / math.pi**2
-    covariance = np.linalg.pinv(information + np.diag(prior), hermitian=True)[:3, :3]
-    lever = np.array([[1, 0, arm.imag], [0, 1, -arm.real], [0, 0, 180 / math.pi]])
-    x, y, angle = np.sqrt(np.abs(np.diag(lever @ covariance @ lever.T))).tolist()
+    units = np.array([1, 1, radius, radius, radius, radius][: len(information)])
+    amounts, axes = np.linalg.eigh(information / np.outer(units, units))
+    amounts = np.maximum(amounts - doubt * (information[0, 0] + information[1, 1]), radius**-2)
+    arm = (complex(pose.x, pose.y) - anchor) / radius
+    lever = [[1, 0, arm.imag], [0, 1, -arm.real], [0, 0, 180 / math.pi / radius]]
+    x, y, angle = np.sqrt(np.square(lever @ axes[:3]) @ (1 / amounts)).tolist()
     return x, y, angle

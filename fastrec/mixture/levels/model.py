@@ -75,7 +75,8 @@ class LevelModel:
         best: dict[int, tuple[list[float], Pose]] = {}
         for index, maxima in enumerate(self._local_maxima(samples, grey.shape, options)):
             for row in sorted(maxima.tolist(), key=lambda row: -row[3]):
-                if options.admits(pose := self._pose(index, row)):
+                pose = self._pose(index, row)
+                if options.covers(pose) and options.allows(pose.angle, 1):
                     best[index] = row, pose
                     break
         if not best:
@@ -183,7 +184,7 @@ class LevelModel:
 
         curvature = [[at(a - b) + at(b - a) - at(a + b) - at(-a - b) for a in steps] for b in steps]
         information = np.array(curvature) / (4 * np.outer(steps.diagonal(), steps.diagonal()))
-        return standard_errors(information, -known.anchor * pose.turn, known.radius)
+        return standard_errors(information, 0, known.radius, pose, pose.to_image(known.anchor))
 
 
 def _points(lesson: Lesson, quantiser: Quantiser) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,68 @@
+"""The features of all taught views, stacked for the kernels, and the trials that search for them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrec.mixture.gradients import alignment, voting
+from fastrec.mixture.gradients.features import Features
+from fastrec.mixture.gradients.pyramid import nearest_step
+
+_GRID_PITCH = 0.85  # cells that a typical voter moves from one angle or scale to the next
+_MIN_VOTES = 0.2  # of those that the template itself gets
+
+
+class Trials(NamedTuple):
+    """Rows for `scanning` that share a plane, and how many cells their voters reach."""
+
+    step: int
+    rows: np.ndarray
+    halo: int
+
+
+class Library:
+    """Arrays with one entry a view."""
+
+    def __init__(self, features: list[Features]) -> None:
+        self.features = features
+        self.solid = np.array([each.solid for each in features])
+        self.voters = np.stack([each.voters for each in features])
+        self.edge_points = np.stack([each.edge_points for each in features])
+        self.points, self.frames, self.weights = map(
+            np.stack, zip(*(each.check for each in features), strict=True)
+        )
+        self.radii = self.frames[:, alignment.RADIUS].copy()
+        self.angles = np.array([each.origin.angle for each in features])
+        self.reach = max(
+            math.hypot(*each.origin[:2]) + each.check.frame[alignment.RADIUS] + 12 * each.step
+            for each in features
+        )
+        self._plan: tuple[tuple, list[Trials]] = (), []
+
+    def trials(self, angles: tuple[float, float], scales: tuple[float, float]) -> list[Trials]:
+        """A grid over these ranges for every view."""
+        ranges, plan = self._plan
+        if ranges != (angles, scales):
+            plan = self._lay_out(angles, scales)
+            self._plan = (angles, scales), plan
+        return plan
+
+    def _lay_out(self, angles: tuple[float, float], scales: tuple[float, float]) -> list[Trials]:
+        rows: dict[int, list[tuple[float, ...]]] = {}
+        halos: dict[int, int] = {}
+        turn, growth = math.radians(angles[1] - angles[0]), math.log(scales[1] / scales[0])
+        for view, each in enumerate(self.features):
+            arms = np.hypot(each.voters[voting.X], each.voters[voting.Y])
+            pitch = _GRID_PITCH * 2 * each.step / max(np.sqrt(np.mean(arms**2)), each.step)
+            n_angles = min(max(math.ceil(turn / pitch), 1), voting.MAX_ANGLES)
+            first = math.radians(angles[0] - each.origin.angle) + turn / n_angles / 2
+            least = _MIN_VOTES * each.votes * voting.MAX_VOTES
+            n_scales = max(math.ceil(growth / pitch), 1)
+            for number in range(n_scales):
+                scale = scales[0] * math.exp(growth * (number + 0.5) / n_scales)
+                step = nearest_step(each.step * scale)
+                row = view, scale, first, turn / n_angles, n_angles, least
+                rows.setdefault(step, []).append(row)
+                halos[step] = max(halos.get(step, 0), int(arms.max() * scale / (2 * step)) + 2)
+        return [Trials(step, np.array(rows[step]), halos[step]) for step in sorted(rows)]

@@ -1,0 +1,58 @@
+"""Teaching the default method, and asking it."""
+
+import functools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fastrec.mixture.gradients.features import Features, features_of
+from fastrec.mixture.gradients.library import Library
+from fastrec.mixture.gradients.search import search
+from fastrec.mixture.gradients.template import Template
+from fastrec.mixture.poses import Found, Lesson, Pose, Search
+
+
+@dataclass(frozen=True)
+class GradientModel:
+    """A template for each view, which further photographs join, and the features made from it."""
+
+    templates: list[Template] = field(default_factory=list)
+    features: list[Features] = field(default_factory=list)
+
+    def taught(self, lessons: list[Lesson]) -> "GradientModel":
+        """This model with more views, or with more photographs of its views."""
+        templates, features = dict(enumerate(self.templates)), dict(enumerate(self.features))
+        pooled: dict[int, bool] = {}
+        for number, lesson in enumerate(lessons):
+            view = lesson.view
+            try:
+                if view in templates:
+                    pose = lesson.pose or _aligned(features[view], lesson)
+                    templates[view] = templates[view].pooled(lesson.grey, pose, lesson.mask)
+                    pooled[view] = lesson.solid
+                else:
+                    templates[view] = Template.of(lesson)
+                    features[view] = features_of(templates[view], lesson.solid)
+            except ValueError as error:
+                raise ValueError(f"cannot learn from image {number}: {error}") from None
+        features |= {view: features_of(templates[view], solid) for view, solid in pooled.items()}
+        return GradientModel(list(templates.values()), list(features.values()))
+
+    def find(self, grey: np.ndarray, options: Search, log_priors: np.ndarray) -> list[Found]:
+        """Every instance in a scene, best first."""
+        return search(self.library, grey, options)
+
+    @functools.cached_property
+    def library(self) -> Library:
+        """The features, stacked."""
+        return Library(self.features)
+
+
+def _aligned(features: Features, lesson: Lesson) -> Pose:
+    found = search(Library([features]), lesson.grey, Search(max_matches=1))
+    if not found:
+        raise ValueError(
+            "it does not show what the label's first image shows; give poses, or viewpoints if "
+            "these are different sides"
+        )
+    return found[0].pose
