@@ -10,7 +10,7 @@ from fastrec import checks
 from fastrec.images import ImageLike, listed, read_image, read_mask
 from fastrec.mixture.gradients import GradientModel
 from fastrec.mixture.levels import LevelModel
-from fastrec.mixture.poses import Found, Lesson, Pose
+from fastrec.mixture.poses import Found, Lesson, Pose, Side
 from fastrec.results import Match, View
 
 
@@ -105,7 +105,8 @@ class Locator:
         images, (masks, poses, viewpoints) = listed(images), extras
         count = len(images)
         views, lessons = list(views), []
-        numbers = {(view.label, view.viewpoint): n for n, view in enumerate(views)}
+        numbers = {view.label: n for n, view in enumerate(views) if view.viewpoint is None}
+        firsts = {view.label: number for number, view in reversed(list(enumerate(views)))}
         for image, label, mask, pose, viewpoint in zip(
             images,
             checks.checked_labels(labels, count),
@@ -117,11 +118,12 @@ class Locator:
             grey, opaque = read_image(image)
             if pose is not None:
                 pose = Pose(*checks.numbers(pose, 3, "a pose", "(x, y, angle)"))
-            number = numbers.setdefault((label, viewpoint), len(views))
+            number = numbers.setdefault(label, len(views)) if viewpoint is None else len(views)
             if number == len(views):
                 views.append(View(label, viewpoint, grey.shape, pose or Pose.centred(grey.shape)))
             mask = opaque if mask is None else read_mask(mask, grey.shape)
-            lessons.append(Lesson(number, grey, mask, pose, viewpoint is not None))
+            side = None if viewpoint is None else Side(firsts.setdefault(label, number), viewpoint)
+            lessons.append(Lesson(number, grey, mask, pose, side))
         self.model_, self.views_ = model.taught(lessons), views
         self._log_priors = np.log([self.priors.get(view.label, 1) for view in views])
         return self
@@ -132,6 +134,5 @@ class Locator:
             label = self.views_[number].label
             best[label] = max(best.get(label, -math.inf), evidence + self._log_priors[number])
         odds = sum(math.exp(min(value - best[view.label], 50)) for value in best.values())
-        return Match(
-            view.label, *found.pose, view.viewpoint, found.score, 1 / odds, found.std, view
-        )
+        viewpoint = view.viewpoint if found.viewpoint is None else found.viewpoint
+        return Match(view.label, *found.pose, viewpoint, found.score, 1 / odds, found.std, view)

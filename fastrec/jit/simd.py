@@ -188,6 +188,13 @@ def take(_typing: Any, vector: Any, start: Any, stop: Any, step: Any) -> Any:
 
 
 @_instruction
+def join(_typing: Any, first: Any, second: Any) -> Any:
+    """Two vectors of one type, end to end."""
+    result = VectorType(first.dtype, 2 * first.lanes)
+    return result(first, first), lambda c, b, _, v: shuffle(b, *v, list(range(result.lanes)))
+
+
+@_instruction
 def where(_typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """`np.where`. Two scalars give floats."""
     vector = common(chosen, otherwise) or VectorType(types.float32, mask.lanes)

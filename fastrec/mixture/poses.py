@@ -43,6 +43,13 @@ def wrapped(angle: Any) -> Any:
     return 180 - (180 - angle) % 360
 
 
+class Side(NamedTuple):
+    """A view of a 3-D object: the number of the object's first view, and degrees round it."""
+
+    solid: int
+    viewpoint: float
+
+
 class Lesson(NamedTuple):
     """One teaching image. Lessons with the same `view` number are pooled."""
 
@@ -50,7 +57,7 @@ class Lesson(NamedTuple):
     grey: np.ndarray
     mask: np.ndarray | None
     pose: Pose | None
-    solid: bool = False  # one of several sides of a 3-D object
+    side: Side | None = None
 
 
 class Search(NamedTuple):
@@ -88,6 +95,7 @@ class Found(NamedTuple):
     std: tuple[float, float, float]
     score: float
     evidence: dict[int, float]  # log-likelihood of each view that was tried here, up to a constant
+    viewpoint: float | None = None
 
 
 def standard_errors(

@@ -11,6 +11,19 @@ import numpy as np
 
 from fastrec.jit import inline, kernel, simd, subroutine
 from fastrec.jit.simd import LANES, Vector
+from fastrec.mixture.gradients.candidates import (
+    AT_X,
+    AT_Y,
+    BLUR,
+    GAIN,
+    OFFSET,
+    SLOPE_X,
+    SLOPE_Y,
+    XX,
+    XY,
+    YX,
+    YY,
+)
 from fastrec.mixture.gradients.least_squares import SIZE, SYSTEM, add_products, solve
 from fastrec.mixture.gradients.pyramid import Plane, interpolate
 
@@ -25,9 +38,6 @@ PROBE = 2.5  # pixels outwards from a point to where its ground is read
 # the number in a patch, the distance between patches, and the share of noise in its gradients.
 STEP, ZERO_X, ZERO_Y, RADIUS, COUNT, PATCH, SPACING, GRAIN = range(8)
 
-# A state: the map from the object's frame to the scene's, and the light.
-AT_X, AT_Y, XX, XY, YX, YY, GAIN, OFFSET, SLOPE_X, SLOPE_Y, BLUR = range(11)
-STATE = 11
 N_LIGHT = 5
 
 # What `align` reports about each patch.
@@ -36,6 +46,7 @@ N_FACTS = 6
 
 _SCENE, _OUTSIDE, _WEIGHT, _ERROR, _CHANGE = range(5)  # rows of working space
 _WORK = 5 * MAX_POINTS
+_MAX_ITERATIONS = 10
 _CHUNK = 256
 _CHUNKS = SIZE * _CHUNK
 
@@ -59,9 +70,7 @@ def _work(work: np.ndarray, row: int, n: int) -> Vector:
 
 
 @subroutine
-def _read_scene(
-    layer: tuple, plane: Plane, step: float, state: np.ndarray, work: np.ndarray
-) -> None:
+def _read_scene(layer: tuple, plane: Plane, step: int, state: np.ndarray, work: np.ndarray) -> None:
     points, frame, count, _ = layer
     for n in range(0, count, LANES):
         u, v = _position(points, frame, n)
@@ -149,8 +158,11 @@ def _compare(
         facts[CENTRE_Y, patch] = simd.total(sum_v) / size
         facts[SEEN, patch], facts[SQUARED_ERROR, patch] = n_seen, var_e + mean_e**2
         facts[FIT, patch] = max(1 - var_e / (var_s + var_m + 4 * noise**2), 0)
-        unexplained = max(var_e - 0.5 * noise**2, 0) + 0.5 * mean_e**2 + 0.01 * noise**2
-        likeness = max(1 - unexplained / (var_s + var_m + 0.01 * noise**2), 0)
+        contrast = var_s + var_m + (0.01 * state[GAIN]) ** 2 + 0.01 * noise**2
+        unexplained = max(var_e - 0.5 * noise**2, 0) / contrast
+        likeness = max(
+            1 - unexplained - 0.5 * mean_e**2 / (contrast + (0.05 * state[GAIN]) ** 2), 0
+        )
         facts[LIKENESS, patch] = likeness * min(2 * n_seen / size, 1)
         total += facts[LIKENESS, patch] ** 2
     return total * size / count
@@ -182,7 +194,7 @@ def _normal_equations(
     n_free: int,
     system: np.ndarray,
 ) -> None:
-    """The unknowns are the light, then shift, turn, scale and shear in the object's frame."""
+    """The unknowns are the light, then shift, turn and scale in the object's frame."""
     points, frame, count, size = layer
     rows = simd.scratch(_CHUNKS, np.float32)
     typical = _typical_error(facts, count // size, noise)
@@ -211,8 +223,6 @@ def _normal_equations(
         simd.store(rows, 6 * _CHUNK + at, gy)
         simd.store(rows, 7 * _CHUNK + at, gx * v - gy * u)
         simd.store(rows, 8 * _CHUNK + at, gx * u + gy * v)
-        simd.store(rows, 9 * _CHUNK + at, gx * u - gy * v)
-        simd.store(rows, 10 * _CHUNK + at, gx * v + gy * u)
         simd.store(rows, (N_LIGHT + n_free) * _CHUNK + at, error * weight)
         if at + LANES == _CHUNK or n + LANES == count:
             add_products(rows, _CHUNK, N_LIGHT + n_free + 1, at + LANES, system)
@@ -235,53 +245,68 @@ def _move(state: np.ndarray, change: np.ndarray, radius: float) -> float:
     """Apply a solution of the normal equations, and say how far the object's rim moved."""
     for unknown in range(N_LIGHT):
         state[GAIN + unknown] += change[unknown]
-    dx, dy, turn, zoom, stretch, shear = (
-        change[5],
-        change[6],
-        change[7],
-        change[8],
-        change[9],
-        change[10],
-    )
-    cos, sin = (1 + zoom) / math.sqrt(1 + turn**2), (1 + zoom) * turn / math.sqrt(1 + turn**2)
+    dx, dy, twist, zoom = change[5], change[6], change[7], change[8]
+    cos = (1 + zoom) / math.sqrt(1 + twist**2)
     for axis in range(2):
         a, b = state[XX + 2 * axis], state[XY + 2 * axis]
         state[AT_X + axis] += a * dx + b * dy
-        state[XX + 2 * axis] = a * (cos + stretch) + b * (shear - sin)
-        state[XY + 2 * axis] = a * (shear + sin) + b * (cos - stretch)
-    return math.sqrt(dx**2 + dy**2 + radius**2 * (turn**2 + zoom**2 + stretch**2 + shear**2))
+        state[XX + 2 * axis], state[XY + 2 * axis] = cos * (a - b * twist), cos * (b + a * twist)
+    return math.sqrt(dx**2 + dy**2 + radius**2 * (twist**2 + zoom**2))
+
+
+@subroutine
+def _pose_information(
+    factor: np.ndarray, state: np.ndarray, n_free: int, information: np.ndarray
+) -> None:
+    """What the solved equations say of the pose, whatever the light, along the scene's axes."""
+    corner, squared_scale = N_LIGHT * (SIZE + 1), state[XX] ** 2 + state[XY] ** 2
+    for k in range(n_free):
+        u, v = factor[corner] if k == 0 else 0.0, factor[corner + SIZE + k] if k < 2 else 0.0
+        for i in range(2, k):
+            factor[corner + i * SIZE + k] = 0
+        factor[corner + k] = (state[XX] * u + state[XY] * v) / squared_scale
+        factor[corner + SIZE + k] = (state[YX] * u + state[YY] * v) / squared_scale
+    for i in range(n_free):
+        for j in range(n_free):
+            information[i, j] = 0
+            for k in range(n_free):
+                information[i, j] += factor[corner + i * SIZE + k] * factor[corner + j * SIZE + k]
 
 
 @kernel
 def align(
     points: np.ndarray,  # (layers, 11, capacity), patch after patch
     frames: np.ndarray,  # (layers, 8)
-    layers: np.ndarray,  # (n,): the layer of each candidate
+    layers: np.ndarray,  # the layer for each row of `table`
+    rows: np.ndarray,  # those to align
     plane: Plane,
-    step: float,
+    step: int,
     noise: float,
-    n_free: int,  # 3 for a rigid pose, 4 with scale, 6 for an affine map
-    n_iter: int,
+    n_free: int,  # 3 for a rigid pose, 4 with scale
     tolerance: float,  # in the layer's pixels
-    least: float,  # a candidate is given up once its patches' mean squared likeness cannot reach this
-    states: np.ndarray,  # in and out: (n, STATE); a gain of zero asks for a first guess
+    least: float,  # a row is given up once its patches' mean squared likeness cannot reach this
+    table: np.ndarray,  # in and out: candidates; a gain of zero asks for a first guess
     facts: np.ndarray,  # out: (n, N_FACTS, N_PATCHES)
-    factors: np.ndarray,  # out: (n, SYSTEM), the Cholesky factor of the last normal equations
+    information: np.ndarray,  # out, if `least` is zero: (4, 4), about the last row's pose
 ) -> None:
-    """Align each candidate with the scene."""
+    """Align candidates with the scene."""
     work, change = simd.scratch(_WORK, np.float32), simd.scratch(SIZE, np.float64)
-    for candidate in range(len(layers)):
-        frame, state, report = frames[layers[candidate]], states[candidate], facts[candidate]
-        layer = points[layers[candidate]], frame, int(frame[COUNT]), int(frame[PATCH])
-        change[:], report[:] = 0, 0
-        for iteration in range(n_iter):
+    system = simd.scratch(SYSTEM, np.float64)
+    for row in rows:
+        frame, state, report = frames[layers[row]], table[row], facts[row]
+        layer = points[layers[row]], frame, int(frame[COUNT]), int(frame[PATCH])
+        change[:], report[:], fit = 0, 0, 0.0
+        for iteration in range(_MAX_ITERATIONS):
             _read_scene(layer, plane, step, state, work)
             if state[GAIN] == 0:
                 _guess_light(layer, work, noise, state)
-            fit = _compare(layer, work, noise, state, report)
-            if fit < least * min(0.5 + 0.25 * iteration, 1):
+            before, fit = fit, _compare(layer, work, noise, state, report)
+            stalled = least > 0 and iteration > 1 and fit < 1.005 * before
+            if stalled or fit < least * min(0.3 + 0.15 * iteration, 1):
                 break
-            _normal_equations(layer, work, noise, state, report, n_free, factors[candidate])
-            solve(factors[candidate], N_LIGHT + n_free, change)
+            _normal_equations(layer, work, noise, state, report, n_free, system)
+            solve(system, N_LIGHT + n_free, change)
             if _move(state, change, frame[RADIUS]) < tolerance * frame[STEP]:
                 break
+        if least == 0:
+            _pose_information(system, state, n_free, information)

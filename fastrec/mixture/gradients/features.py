@@ -19,11 +19,12 @@ from fastrec.mixture.gradients.pyramid import (
 from fastrec.mixture.gradients.snapping import N_EDGE_POINTS
 from fastrec.mixture.gradients.template import Template
 from fastrec.mixture.gradients.voting import N_VOTERS
-from fastrec.mixture.poses import Pose
+from fastrec.mixture.poses import Pose, Side
 
+_LATTICE_SHARE = 0.3
 CHECK_POINTS = 1024
 CELLS_ACROSS = 19  # the voting grid is as coarse as leaves about this many cells on the object
-SOLID_CELLS_ACROSS = 14
+SOLID_CELLS_ACROSS = 11
 _FLOOR = 0.004 * WHITE  # gradients below this are taken for noise
 
 
@@ -38,7 +39,7 @@ class Layer(NamedTuple):
 class Features(NamedTuple):
     """Positions are in taught pixels from `anchor`, along the template's axes."""
 
-    solid: bool
+    side: Side | None
     step: int  # of the plane whose gradients are labelled; a voting cell is twice as wide
     origin: Pose  # of the object, relative to the anchor
     voters: np.ndarray
@@ -73,21 +74,21 @@ class _Sheets(NamedTuple):
         return trust * np.outer(rows, columns)
 
 
-def features_of(template: Template, solid: bool) -> Features:
-    """The points to search for. A view of a `solid` object is only ever like the scene, so it needs less detail."""
-    step = _label_step(template, SOLID_CELLS_ACROSS if solid else CELLS_ACROSS)
+def features_of(template: Template, side: Side | None) -> Features:
+    """The points to search for. A `side` never matches exactly, so it needs less detail."""
+    step = _label_step(template, SOLID_CELLS_ACROSS if side else CELLS_ACROSS)
     sheets = _sheets(template, 2 * step)
     gradients = _gradients(sheets, step)
     voters, votes = _voters(sheets, step, gradients)
-    check_step = nearest_step(0.51 * step)
+    check_step = nearest_step((0.76 if side else 0.51) * step)
     check = polish = _layer(sheets, check_step, CHECK_POINTS, spread=True)
-    if not solid:
+    if not side:
         polish = _layer(
             sheets, _sharpest_step(sheets, check_step), alignment.MAX_POINTS, spread=False
         )
     origin = complex(*template.pose[:2]) + complex(*sheets.real[:2]) - sheets.anchor
     return Features(
-        solid,
+        side,
         step,
         Pose(origin.real, origin.imag, template.pose.angle),
         voters,
@@ -131,10 +132,8 @@ def _with_calm_ground(grey: np.ndarray, mask: np.ndarray, cell: int) -> np.ndarr
     """Blur what lies outside the mask, so that its texture is not learnt as the object's."""
     beyond = ~ndimage.maximum_filter(mask, 5)
     ring = grey[beyond & ndimage.maximum_filter(mask, 11)]
-    if len(ring) and np.ptp(np.quantile(ring, [0.05, 0.95])) < 0.08:
-        outside = beyond  # a plain backdrop, so the outer half of the edge is worth keeping
-    else:
-        outside = ~mask
+    plain = len(ring) and np.ptp(np.quantile(ring, [0.05, 0.95])) < 0.08
+    outside = beyond if plain else ~mask  # on a plain backdrop, keep the edge's outer half
     weight = ndimage.uniform_filter(np.float32(outside), 2 * cell + 1)
     blurred = ndimage.uniform_filter(grey * outside, 2 * cell + 1) / np.maximum(weight, 1e-6)
     return np.where(outside, blurred, grey)
@@ -240,7 +239,10 @@ def _layer(sheets: _Sheets, step: int, capacity: int, spread: bool) -> Layer:
     rows, columns = np.nonzero(trust > 0)
     if len(rows) < LANES:
         raise ValueError("its object is too small")
-    if not spread:
+    if spread:  # and a sparse lattice checks the grey of the plain parts
+        pitch = max(round(np.sqrt(len(rows) / (_LATTICE_SHARE * capacity))), 2)
+        priority[::pitch, ::pitch] += 1e3 * (ground[::pitch, ::pitch] < 0.02)
+    else:
         arm = np.abs(sheets.positions(step, columns, rows))
         priority[rows, columns] *= np.sqrt(arm / arm.mean() + 0.5)
     best = np.argsort(-(priority * trust)[rows, columns], kind="stable")[:capacity]

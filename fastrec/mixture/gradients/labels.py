@@ -13,7 +13,7 @@ GX, GY, STRENGTH = range(3)  # the layers of `gradients`
 BORDER = 2  # rows and columns of zeros round them
 N_UNSIGNED, N_SIGNED = 8, 16  # response maps: orientations modulo 180 degrees, then directions
 N_MAPS = N_UNSIGNED + N_SIGNED
-MAX_RESPONSE = 7
+MAX_RESPONSE = 3
 OFFSET_UNIT = 100.0  # an edge's offset is stored in these parts of a pixel
 
 _SMOOTH, _DIFFER = np.float32([3, 10, 3]) / 16, np.float32([-0.5, 0, 0.5])
@@ -134,15 +134,16 @@ def pool_orientations(
 
 @inline
 def _response(agreement: Vector) -> Vector:
-    rounded = simd.convert(agreement * MAX_RESPONSE + 8.5, np.int32) - 8
-    return simd.convert(rounded, np.int8)
+    rounded = simd.convert(agreement * MAX_RESPONSE + (MAX_RESPONSE + 0.5), np.int32)
+    return simd.convert(rounded, np.uint8)
 
 
 @kernel
 def fill_responses(cells: np.ndarray, start: int, stride: int, maps: np.ndarray) -> None:
-    """How well each cell agrees with each label, as int8 (N_MAPS, ...) rows from `start`.
+    """How well each cell agrees with each label, as (N_MAPS, ...) rows from `start`.
 
-    Clutter has no preferred orientation, so it scores zero on average.
+    Responses run from 0 to twice `MAX_RESPONSE`. Clutter has no preferred orientation, so its
+    average is the middle.
     """
     _, n_rows, n_columns = cells.shape
     for row in range(n_rows):

@@ -7,7 +7,7 @@ import numpy as np
 from fastrec.jit import simd, subroutine
 from fastrec.jit.simd import LANES
 
-SIZE = 12  # the most unknowns, plus one; a system is (SIZE, SIZE) in a flat array
+SIZE = 11  # the most unknowns, plus one; a system is (SIZE, SIZE) in a flat array
 SYSTEM = SIZE * SIZE
 
 

@@ -1,16 +1,18 @@
-"""The features of all taught views, stacked for the kernels, and the trials that search for them."""
+"""The features of all views, stacked for the kernels, and the trials that search for them."""
 
+import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fastrec.mixture.gradients import alignment, voting
-from fastrec.mixture.gradients.features import Features
+from fastrec.mixture.gradients.features import Features, Layer
 from fastrec.mixture.gradients.pyramid import nearest_step
+from fastrec.mixture.gradients.turntable import followers_of
 
-_GRID_PITCH = 0.85  # cells that a typical voter moves from one angle or scale to the next
-_MIN_VOTES = 0.2  # of those that the template itself gets
+_GRID_PITCH = 0.95  # cells that a typical voter moves from one angle or scale to the next
+_MIN_VOTES = 0.25  # of those that the template itself gets
 
 
 class Trials(NamedTuple):
@@ -25,19 +27,19 @@ class Library:
     """Arrays with one entry a view."""
 
     def __init__(self, features: list[Features]) -> None:
-        self.features = features
-        self.solid = np.array([each.solid for each in features])
+        self.solid = np.array([each.side is not None for each in features])
         self.voters = np.stack([each.voters for each in features])
         self.edge_points = np.stack([each.edge_points for each in features])
         self.points, self.frames, self.weights = map(
             np.stack, zip(*(each.check for each in features), strict=True)
         )
+        self.features = [self._sharing_memory(view, each) for view, each in enumerate(features)]
         self.radii = self.frames[:, alignment.RADIUS].copy()
-        self.angles = np.array([each.origin.angle for each in features])
         self.reach = max(
             math.hypot(*each.origin[:2]) + each.check.frame[alignment.RADIUS] + 12 * each.step
             for each in features
         )
+        self.followers, self.neighbours = self._turntables()
         self._plan: tuple[tuple, list[Trials]] = (), []
 
     def trials(self, angles: tuple[float, float], scales: tuple[float, float]) -> list[Trials]:
@@ -48,11 +50,34 @@ class Library:
             self._plan = (angles, scales), plan
         return plan
 
+    def _sharing_memory(self, view: int, features: Features) -> Features:
+        check = Layer(self.points[view], self.frames[view], self.weights[view])
+        return features._replace(
+            voters=self.voters[view],
+            edge_points=self.edge_points[view],
+            check=check,
+            polish=check if features.side else features.polish,
+        )
+
+    def _turntables(self) -> tuple[dict[int, list[int]], dict[int, tuple[int, int]]]:
+        """The views that each leader stands for, and each view's neighbours round its object."""
+        followers = {view: [view] for view, each in enumerate(self.features) if not each.side}
+        sides = sorted((each.side, view) for view, each in enumerate(self.features) if each.side)
+        neighbours = {}
+        for _, group in itertools.groupby(sides, lambda entry: entry[0].solid):
+            ring = [view for _, view in group]
+            followers |= followers_of(self.features, ring)
+            neighbours |= {
+                view: (ring[n - 1], ring[(n + 1) % len(ring)]) for n, view in enumerate(ring)
+            }
+        return followers, neighbours
+
     def _lay_out(self, angles: tuple[float, float], scales: tuple[float, float]) -> list[Trials]:
         rows: dict[int, list[tuple[float, ...]]] = {}
         halos: dict[int, int] = {}
         turn, growth = math.radians(angles[1] - angles[0]), math.log(scales[1] / scales[0])
-        for view, each in enumerate(self.features):
+        for view in self.followers:
+            each = self.features[view]
             arms = np.hypot(each.voters[voting.X], each.voters[voting.Y])
             pitch = _GRID_PITCH * 2 * each.step / max(np.sqrt(np.mean(arms**2)), each.step)
             n_angles = min(max(math.ceil(turn / pitch), 1), voting.MAX_ANGLES)

@@ -14,29 +14,30 @@ from fastrec.mixture.poses import Found, Lesson, Pose, Search
 
 @dataclass(frozen=True)
 class GradientModel:
-    """A template for each view, which further photographs join, and the features made from it."""
+    """The features of each view and, for flat objects, the template that more photographs join."""
 
-    templates: list[Template] = field(default_factory=list)
+    templates: dict[int, Template] = field(default_factory=dict)
     features: list[Features] = field(default_factory=list)
 
     def taught(self, lessons: list[Lesson]) -> "GradientModel":
         """This model with more views, or with more photographs of its views."""
-        templates, features = dict(enumerate(self.templates)), dict(enumerate(self.features))
-        pooled: dict[int, bool] = {}
+        templates, features = dict(self.templates), dict(enumerate(self.features))
+        pooled = set()
         for number, lesson in enumerate(lessons):
             view = lesson.view
             try:
                 if view in templates:
                     pose = lesson.pose or _aligned(features[view], lesson)
                     templates[view] = templates[view].pooled(lesson.grey, pose, lesson.mask)
-                    pooled[view] = lesson.solid
+                    pooled.add(view)
                 else:
-                    templates[view] = Template.of(lesson)
-                    features[view] = features_of(templates[view], lesson.solid)
+                    template = Template.of(lesson)
+                    features[view] = features_of(template, lesson.side)
+                    templates |= {} if lesson.side else {view: template}
             except ValueError as error:
                 raise ValueError(f"cannot learn from image {number}: {error}") from None
-        features |= {view: features_of(templates[view], solid) for view, solid in pooled.items()}
-        return GradientModel(list(templates.values()), list(features.values()))
+        features |= {view: features_of(templates[view], None) for view in pooled}
+        return GradientModel(templates, list(features.values()))
 
     def find(self, grey: np.ndarray, options: Search, log_priors: np.ndarray) -> list[Found]:
         """Every instance in a scene, best first."""
@@ -45,7 +46,9 @@ class GradientModel:
     @functools.cached_property
     def library(self) -> Library:
         """The features, stacked."""
-        return Library(self.features)
+        library = Library(self.features)
+        self.features[:] = library.features  # the same numbers, held once
+        return library
 
 
 def _aligned(features: Features, lesson: Lesson) -> Pose:

@@ -6,6 +6,7 @@ Kernels see either in units of 16 bits.
 """
 
 import bisect
+import itertools
 import math
 
 import numpy as np
@@ -18,7 +19,7 @@ from fastrec.jit.simd import LANES, Vector
 Plane = tuple[np.ndarray, int]
 
 STEPS = sorted([2**n for n in range(14)] + [3 * 2**n for n in range(13)])
-_BETWEEN = [math.sqrt(a * b) for a, b in zip(STEPS, STEPS[1:], strict=False)]
+_BETWEEN = [math.sqrt(a * b) for a, b in itertools.pairwise(STEPS)]
 WHITE = 65280.0
 MARGIN = 4  # floats before a row in `blend_rows`; it needs `SLACK` more in all
 SLACK = MARGIN + 4 * LANES

@@ -4,21 +4,19 @@ import math
 
 import numpy as np
 
-from fastrec.jit import kernel, simd, subroutine
-from fastrec.jit.simd import aligned_zeros, padded
-from fastrec.mixture.gradients import labels, voting
+from fastrec.jit import inline, kernel, simd, subroutine
+from fastrec.jit.simd import padded
+from fastrec.mixture.gradients import candidates, labels, voting
 from fastrec.mixture.gradients.labels import BORDER
 from fastrec.mixture.gradients.pyramid import SLACK, Plane
 from fastrec.mixture.gradients.snapping import snap
 from fastrec.mixture.gradients.voting import N_PEAKS, N_VOTERS, OFFSETS, SPAN
 
-# A trial is one object at one scale.
+# A trial is one view at one scale, over a grid of angles in radians.
 VIEW, SCALE, FIRST_ANGLE, ANGLE_STEP, N_ANGLES, MIN_VOTES = range(6)
-# A candidate maps a point p of its view to (AT_X + i AT_Y) + (TURN_RE + i TURN_IM) p.
-AGREEMENT, AT_X, AT_Y, TURN_RE, TURN_IM = range(1, 6)
 
-CELLS_PER_CANDIDATE = 64
-MIN_AGREEMENT = 0.25
+_PROMISING = 0.36  # a share of the votes that clutter seldom reaches
+_row_of = inline(candidates.row_of)
 
 
 def scan_band(
@@ -32,8 +30,9 @@ def scan_band(
     edge_points: np.ndarray,
     n_free: int,
     least: float,
+    cells_per_peak: int,
 ) -> np.ndarray:
-    """(n, 6) candidates whose anchors lie in a band of cell rows; voters reach `halo` cells."""
+    """The candidates whose anchors lie in a band of cell rows; voters reach `halo` cells."""
     height, width = plane[0].shape[0], plane[0].shape[1] // plane[1]
     top, bottom = max(band.start - halo, 0), min(band.stop + halo, (height + 1) // 2)
     n_rows, n_columns, stride = band.stop - band.start, (width + 1) // 2, (width + 1) // 2 + halo
@@ -43,10 +42,11 @@ def scan_band(
     rows = np.empty((5, fine[1] + SLACK), np.float32)
     gradients, edges = np.empty((3, *fine), np.float32), np.empty(fine, np.int32)
     cells = np.empty((4, bottom - top, padded(n_columns)), np.float32)
-    maps = np.zeros((labels.N_MAPS, n_positions + 2 * (halo + 1) * stride), np.int8)
+    map_size = padded(n_positions + 2 * (halo + 1) * stride, SPAN)
+    maps = np.full((labels.N_MAPS, map_size), labels.MAX_RESPONSE, np.uint8)
     peaks = np.empty((2, N_PEAKS, n_positions), np.uint16)
-    quota = n_rows * n_columns // CELLS_PER_CANDIDATE + 8
-    found = np.empty((len(trials) * quota, 6))
+    quota = n_rows * n_columns // cells_per_peak + 8
+    found = np.zeros((len(trials) * quota, candidates.N_COLUMNS))
     geometry = top, band.start, n_rows, n_columns, halo
     buffers = rows, gradients, edges, cells, maps, peaks
     count = _scan(
@@ -58,7 +58,7 @@ def scan_band(
 @subroutine
 def _threshold(kept: np.ndarray, n_positions: int, least: int, quota: int) -> int:
     """The lowest entry, from `least` up, that no more than `quota` peaks exceed."""
-    low, high = least, 65535
+    low, high = least, (voting.MAX_VOTES + 1) * voting.MAX_ANGLES
     while low < high:
         middle, count = (low + high) // 2, simd.full(0, np.int32, 32)
         for rank in range(N_PEAKS):
@@ -70,6 +70,27 @@ def _threshold(kept: np.ndarray, n_positions: int, least: int, quota: int) -> in
             return middle
         low, high = (middle + 1, high) if n_above > quota else (low, middle)
     return low
+
+
+@subroutine
+def _snap_peak(
+    points: np.ndarray,
+    edges: np.ndarray,
+    at: complex,
+    turn: complex,
+    n_free: int,
+    least: float,
+    share: float,
+) -> tuple[float, complex, complex]:
+    """Snap; if the peak's `share` of the votes promised more, again from round about."""
+    best = 0.0, at, turn
+    for nudge in (0j, 1.2 + 0j, -1.2 + 0j, 1.2j, -1.2j):
+        result = snap(points, edges, at + nudge, turn, n_free, least)
+        if result[0] > best[0]:
+            best = result
+        if share < _PROMISING or best[0] > 1.1 * share:
+            break
+    return best
 
 
 @kernel
@@ -94,6 +115,7 @@ def _scan(
     labels.find_edges(gradients, floor, edges)
     labels.pool_orientations(gradients, floor, rows, cells)
     labels.fill_responses(cells, start + 1 + (top - first_row + 1) * stride, stride, maps)
+    voting.pair_up(maps)
 
     count = 0
     for number in range(len(trials)):
@@ -102,14 +124,13 @@ def _scan(
         for n in range(n_angles):
             angle, placed = trial[FIRST_ANGLE] + n * trial[ANGLE_STEP], offsets[n * N_VOTERS :]
             voting.place_voters(voters[view], angle, zoom / 2, stride, maps.shape[1], placed)
-        voting.vote(maps, start, offsets, n_angles, peaks[0])
+        voting.vote(maps, start, offsets, n_angles, int(trial[MIN_VOTES]), peaks[0])
         voting.keep_local_maxima(peaks[0], stride, n_rows, kept)
         for rank in range(N_PEAKS):
             for row in range(n_rows):
                 kept[rank, row * stride + n_columns : (row + 1) * stride] = 0
             kept[rank, n_rows * stride : n_rows * stride + 32] = 0
-        lowest = int(trial[MIN_VOTES]) * voting.MAX_ANGLES
-        lowest = _threshold(kept, n_rows * stride, lowest, len(found) // len(trials))
+        lowest = _threshold(kept, n_rows * stride, voting.MAX_ANGLES, len(found) // len(trials))
 
         for rank in range(N_PEAKS):
             for group in range(0, n_rows * stride, 32):
@@ -118,23 +139,20 @@ def _scan(
                 for position in range(group, group + 32):
                     if kept[rank, position] <= lowest:
                         continue
-                    row, column = divmod(position, stride)
-                    angle = (
-                        trial[FIRST_ANGLE]
-                        + voting.angle_of(kept[rank, position]) * trial[ANGLE_STEP]
-                    )
+                    entry, (row, column) = kept[rank, position], divmod(position, stride)
+                    angle = trial[FIRST_ANGLE] + voting.angle_of(entry) * trial[ANGLE_STEP]
                     turn = complex(zoom * math.cos(angle), -zoom * math.sin(angle))
-                    at = complex(
-                        2 * column + 0.5 + BORDER, 2 * (row + first_row - top) + 0.5 + BORDER
+                    cell = complex(column, row + first_row - top)
+                    cell += voting.between_cells(peaks[0], position + stride + 1, stride, entry)
+                    at = 2 * cell + complex(0.5 + BORDER, 0.5 + BORDER)
+                    share = voting.votes_of(entry) / voting.MAX_VOTES
+                    agreement, at, turn = _snap_peak(
+                        edge_points[view], edges, at, turn, n_free, least, share
                     )
-                    agreement, at, turn = snap(edge_points[view], edges, at, turn, n_free, least)
                     if agreement >= least:
-                        found[count, VIEW], found[count, AGREEMENT] = view, agreement
-                        found[count, AT_X] = (at.real - BORDER + 0.5) * step - 0.5
-                        found[count, AT_Y] = (at.imag - BORDER + 2 * top + 0.5) * step - 0.5
-                        found[count, TURN_RE], found[count, TURN_IM] = (
-                            turn.real * step,
-                            turn.imag * step,
-                        )
+                        at = (at + complex(0.5 - BORDER, 0.5 - BORDER + 2 * top)) * step
+                        start_of_row = _row_of(view, agreement, at - (0.5 + 0.5j), turn * step)
+                        for field in range(len(start_of_row)):
+                            found[count, field] = start_of_row[field]
                         count += 1
     return count

@@ -8,22 +8,14 @@ from fastrec.jit import inline, kernel, simd
 from fastrec.jit.maths import exp2
 from fastrec.jit.simd import Vector
 from fastrec.mixture.gradients.alignment import (
-    AT_X,
-    AT_Y,
     CENTRE_X,
     CENTRE_Y,
-    FIT,
     LIKENESS,
     N_PATCHES,
     RADIUS,
     SPACING,
-    XX,
-    XY,
-    YX,
-    YY,
 )
-
-KEPT, REJECTED = -1, -2
+from fastrec.mixture.gradients.candidates import AT_X, AT_Y, MERIT, VIEW, XX, XY, YX, YY
 
 
 @inline
@@ -32,28 +24,29 @@ def _patches(table: np.ndarray, row: int) -> Vector:
 
 
 @kernel
-def score_patches(
-    facts: np.ndarray,
-    views: np.ndarray,
+def score(
+    rows: np.ndarray,
     weights: np.ndarray,
     solid: np.ndarray,
-    scores: np.ndarray,
+    table: np.ndarray,
+    facts: np.ndarray,
     shares: np.ndarray,
 ) -> None:
-    """Fill (n,) scores, and (n, N_PATCHES) with how surely each patch shows the object.
+    """Set the merit of these rows to their score, and fill in how surely each patch matches.
 
     What hides an object is one connected thing, so a patch counts in full only if its neighbours
     match too. A look-alike matches here and there.
     """
-    for candidate in range(len(views)):
-        own, weight = facts[candidate], _patches(weights, views[candidate])
+    for candidate in rows:
+        view = int(table[candidate, VIEW])
+        own, weight = facts[candidate], _patches(weights, view)
         x, y = _patches(own, CENTRE_X), _patches(own, CENTRE_Y)
         present = simd.where(weight > 0, 1, 0)
-        if solid[views[candidate]]:  # seen from a little to the side, nothing matches exactly
-            alone = _patches(own, FIT)
-        else:
-            alone = _patches(own, LIKENESS) * _patches(own, LIKENESS)
-            alone *= alone
+        likeness = _patches(own, LIKENESS)
+        # From a little to the side nothing matches exactly, so a solid is judged more mildly.
+        alone = likeness * likeness * likeness
+        if not solid[view]:
+            alone *= likeness
         falloff = -11.5 * simd.total(present) / (simd.total(x * x + y * y) + 1e-6)
         around = mass = simd.full(1e-20, np.float32, N_PATCHES)
         simd.store(shares[candidate], 0, alone)
@@ -64,7 +57,7 @@ def score_patches(
             around, mass = around + near * shares[candidate, patch], mass + near
         share = simd.sqrt(alone * around / mass) * present
         simd.store(shares[candidate], 0, share)
-        scores[candidate] = min(math.sqrt(simd.total(share * weight)), 1)
+        table[candidate, MERIT] = min(math.sqrt(simd.total(share * weight)), 1)
 
 
 @inline
@@ -76,32 +69,33 @@ def _in_scene(state: np.ndarray, facts: np.ndarray) -> tuple[Vector, Vector]:
 @kernel
 def explain_away(
     order: np.ndarray,  # the candidates that may win, best first
-    states: np.ndarray,
+    frames: np.ndarray,
+    table: np.ndarray,
     facts: np.ndarray,
     shares: np.ndarray,
-    frames: np.ndarray,  # (n, 8), of each candidate's layer
-    winners: np.ndarray,  # working space, (n,)
-    owners: np.ndarray,  # out: `KEPT`, or the match that explains the candidate's patches
+    owners: np.ndarray,  # out: (2, n); first the row that explains each, or itself, then the kept
 ) -> None:
     """Keep a candidate unless better matches explain half of what it sees.
 
     Parts that cross or interlock share few patches, however much their boxes overlap.
     """
     n_winners, centres = 0, simd.scratch(128, np.float32)
-    for candidate in order:
-        state, share = states[candidate], _patches(shares, candidate)
+    winners = owners[1]
+    for rank in range(len(order)):
+        candidate = order[rank]
+        state, share = table[candidate], _patches(shares, candidate)
         x, y = _in_scene(state, facts[candidate])
-        free, most, owner = share, 0.0, KEPT
+        free, most, owner = share, 0.0, candidate
         for winner in winners[:n_winners]:
-            other = states[winner]
-            reach = 1.5 * frames[winner, RADIUS] * (abs(other[XX]) + abs(other[XY]))
-            reach += 1.5 * frames[candidate, RADIUS] * (abs(state[XX]) + abs(state[XY]))
+            other = table[winner]
+            reach = 1.5 * frames[int(other[VIEW]), RADIUS] * (abs(other[XX]) + abs(other[XY]))
+            reach += 1.5 * frames[int(state[VIEW]), RADIUS] * (abs(state[XX]) + abs(state[XY]))
             if abs(other[AT_X] - state[AT_X]) > reach or abs(other[AT_Y] - state[AT_Y]) > reach:
                 continue
             other_x, other_y = _in_scene(other, facts[winner])
             simd.store(centres, 0, other_x)
             simd.store(centres, N_PATCHES, other_y)
-            limit = frames[winner, SPACING] ** 2 * (other[XX] ** 2 + other[XY] ** 2)
+            limit = frames[int(other[VIEW]), SPACING] ** 2 * (other[XX] ** 2 + other[XY] ** 2)
             left, visible = share, 0.2 * simd.largest(_patches(shares, winner))
             for patch in range(N_PATCHES):
                 if shares[winner, patch] > visible:
@@ -111,6 +105,6 @@ def explain_away(
             if taken > most:
                 most, owner = taken, winner
         if simd.total(free) >= 0.5 * simd.total(share):
-            owner, winners[n_winners] = KEPT, candidate
+            owner, winners[n_winners] = candidate, candidate
             n_winners += 1
-        owners[candidate] = owner
+        owners[0, rank] = owner
