@@ -11,6 +11,13 @@ from fastrec.images import read_mask
 from fastrec.mixture.poses import Search
 
 MAX_SCALE = 8
+MAX_VIEWS = 100_000
+
+
+def check_view_count(count: int) -> None:
+    """Refuse a model beyond the limit before any work is done."""
+    if count > MAX_VIEWS:
+        raise ValueError(f"a model holds at most {MAX_VIEWS} views, not {count}")
 
 
 def one_each(values: Any, count: int, name: str) -> list[Any]:

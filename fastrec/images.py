@@ -1,6 +1,7 @@
 """Whatever users hand over as an image, as one kind of grey array."""
 
 import os
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,13 +40,18 @@ def read_mask(mask: ImageLike, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def listed(images: Any, name: str = "images") -> list[Any]:
-    """Several images as a list; a lone image is refused, lest its rows be taken for images."""
+    """`several` images as a list."""
+    return list(several(images, name))
+
+
+def several(images: Any, name: str = "images") -> Iterable[Any]:
+    """Refuse a lone image, lest its rows be taken for images."""
     lone = isinstance(images, np.ndarray) and images.dtype.kind in "biuf" and _is_image(images)
     if lone or isinstance(images, str | os.PathLike | Image.Image):
         raise TypeError(f"{name} must be a list with one entry an image; put a single one in [ ]")
     if images is None:
         raise TypeError(f"{name} is None; did reading fail?")
-    return list(images)
+    return images
 
 
 def _is_image(pixels: np.ndarray) -> bool:

@@ -1,13 +1,17 @@
 """Which object is where, at what angle."""
 
+import functools
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from fastrec import checks
-from fastrec.images import ImageLike, listed, read_image, read_mask
+from fastrec.batches import Errors, stream
+from fastrec.images import ImageLike, listed, read_image, read_mask, several
 from fastrec.mixture.gradients import GradientModel
 from fastrec.mixture.levels import LevelModel
 from fastrec.mixture.poses import Found, Lesson, Pose, Side
@@ -22,17 +26,9 @@ class Locator:
 
     def __init__(self, priors: Mapping[Hashable, float] | None = None) -> None:
         self.priors = dict(priors or {})
-        if (
-            min(
-                checks.numbers(self.priors.values(), len(self.priors), "priors", "numbers"),
-                default=1,
-            )
-            <= 0
-        ):
-            raise ValueError("priors must be positive")
-        self.views_: list[View] = []
-        self.model_: GradientModel | LevelModel = GradientModel()
-        self._blank = self.model_
+        if not all(isinstance(p, Real) and 0 < float(p) < math.inf for p in self.priors.values()):
+            raise ValueError("priors must be positive numbers")
+        self._hold(GradientModel(), [])
 
     @classmethod
     def paper(
@@ -47,9 +43,7 @@ class Locator:
         It looks at `n_samples` grid points of a scene, in `n_levels` grey levels counting the
         backdrop's, and gives each object level up to `n_components` Gaussians.
         """
-        locator = cls(priors)
-        locator.model_ = locator._blank = LevelModel(n_samples, n_levels, n_components)
-        return locator
+        return cls(priors)._hold(LevelModel(n_samples, n_levels, n_components), [])
 
     def fit(
         self,
@@ -66,7 +60,7 @@ class Locator:
         otherwise aligned to the first. With `viewpoints`, in degrees round the object, they are
         different sides of it.
         """
-        return self._teach(self._blank, [], images, labels, masks, poses, viewpoints)
+        return self._teach(self.model_.blank(), [], images, labels, masks, poses, viewpoints)
 
     def partial_fit(
         self,
@@ -93,17 +87,38 @@ class Locator:
         `angle_range` runs counter-clockwise from its first to its second angle. `region`, a box
         (x, y, width, height) or a mask, says where a match's (x, y) may lie.
         """
-        if not self.views_:
-            raise ValueError("this Locator knows no objects yet: call fit first")
+        self._check_fitted()
         grey = read_image(scene).grey
         search = checks.checked_search(
             grey.shape, max_matches, min_score, angle_range, scale_range, region
         )
         return [self._match(each) for each in self.model_.find(grey, search, self._log_priors)]
 
+    def locate_many(
+        self, scenes: Iterable[ImageLike], errors: Errors = "raise", **options: Any
+    ) -> Iterator[Any]:
+        """`locate` for each scene in turn, on every core, reading only a little ahead.
+
+        With `errors="return"`, a bad image yields its exception and the rest are still done.
+        """
+        self._check_fitted()
+        return stream(functools.partial(self.locate, **options), several(scenes, "scenes"), errors)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, which `fastrec.load` reads."""
+        from fastrec.storage import locators
+
+        self._check_fitted()
+        locators.save(self, path)
+
+    def _check_fitted(self) -> None:
+        if not self.views_:
+            raise ValueError("this Locator knows no objects yet: call fit first")
+
     def _teach(self, model: Any, views: list[View], images: Any, labels: Any, *extras: Any) -> Self:
         images, (masks, poses, viewpoints) = listed(images), extras
         count = len(images)
+        checks.check_view_count(len(views) + count)
         views, lessons = list(views), []
         numbers = {view.label: n for n, view in enumerate(views) if view.viewpoint is None}
         firsts = {view.label: number for number, view in reversed(list(enumerate(views)))}
@@ -124,7 +139,10 @@ class Locator:
             mask = opaque if mask is None else read_mask(mask, grey.shape)
             side = None if viewpoint is None else Side(firsts.setdefault(label, number), viewpoint)
             lessons.append(Lesson(number, grey, mask, pose, side))
-        self.model_, self.views_ = model.taught(lessons), views
+        return self._hold(model.taught(lessons), views)
+
+    def _hold(self, model: GradientModel | LevelModel, views: list[View]) -> Self:
+        self.model_, self.views_ = model, views
         self._log_priors = np.log([self.priors.get(view.label, 1) for view in views])
         return self
 

@@ -1,6 +1,7 @@
 """Which object an image shows, and from which side."""
 
-from collections.abc import Hashable, Iterable
+import os
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -8,24 +9,31 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from fastrec import checks
-from fastrec.images import ImageLike, listed, read_image
-from fastrec.jit import thread_map
+from fastrec.batches import Errors, stream
+from fastrec.images import ImageLike, listed, read_image, several
+from fastrec.mixture.poses import WIDEST_GAP, wrapped
+from fastrec.recognition.elastic import ElasticViews
 from fastrec.recognition.published import PublishedViews
 from fastrec.results import Identity
+
+Views = ElasticViews | PublishedViews
 
 
 class Recognizer(ClassifierMixin, BaseEstimator):
     """Recognises a 3-D object from one view. A scikit-learn classifier whose samples are images.
 
-    Each `window` x `window` pixels, overlapping by the share `overlap`, give the `n_coefficients`
-    largest coefficients of `wavelet`. BIC chooses each HMM's number of states within `n_states`,
-    and `min_covar` is added to every variance.
+    An image is `known` from a score of `known_score`, which by default suits the method.
+
+    The other options belong to `method="paper"`. Windows of `window` pixels a side, overlapping by
+    the share `overlap`, each give their `n_coefficients` largest coefficients of `wavelet`. BIC
+    chooses each HMM's number of states within `n_states`; `min_covar` is added to every variance.
     """
 
     def __init__(
         self,
-        method: str = "paper",
+        method: str = "elastic",
         *,
+        known_score: float | None = None,
         window: int = 8,
         overlap: float = 0.75,
         n_coefficients: int = 4,
@@ -33,9 +41,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         n_states: tuple[int, int] = (3, 12),
         min_covar: float = 100.0,
     ) -> None:
-        self.method, self.window, self.overlap = method, window, overlap
-        self.n_coefficients, self.wavelet = n_coefficients, wavelet
-        self.n_states, self.min_covar = n_states, min_covar
+        self.method, self.known_score = method, known_score
+        self.window, self.overlap, self.n_coefficients = window, overlap, n_coefficients
+        self.wavelet, self.n_states, self.min_covar = wavelet, n_states, min_covar
 
     @classmethod
     def paper(cls, **options: Any) -> Self:
@@ -66,38 +74,85 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             return self.fit(images, labels, viewpoints)
         return self._teach(self.model_, self.labels_, self.viewpoints_, images, labels, viewpoints)
 
+    def remove(self, *labels: Hashable, views: Iterable[int] = ()) -> Self:
+        """Forget whole objects, or single `views` by their places in `labels_`."""
+        self._check_fitted()
+        everything, views = range(len(self.labels_)), set(views)
+        if strangers := [each for each in labels if each not in self.labels_]:
+            raise ValueError(f"the label {strangers[0]!r} was never taught")
+        if not views <= set(everything):
+            raise ValueError(f"views must be numbers from 0 to {everything[-1]}")
+        kept = [n for n in everything if n not in views and self.labels_[n] not in labels]
+        if not kept:
+            raise ValueError("that would remove every view; start a new Recognizer instead")
+        sides = [self.labels_[n] for n in kept], [self.viewpoints_[n] for n in kept]
+        return self._hold(self.model_.only(np.array(kept)), *sides)
+
     def identify(self, image: ImageLike) -> Identity:
         """The taught object that the image shows, or is most like."""
         scores, evidence = self._compare(image)
         best = int(evidence.argmax())
         probability = float(self._posterior(evidence)[self._class_numbers[best]])
-        score = float(scores[best])
-        known = score >= self.model_.known_score
-        return Identity(self.labels_[best], score, probability, known, self.viewpoints_[best])
+        least = self.model_.known_score if self.known_score is None else self.known_score
+        score, viewpoint = float(scores[best]), self._viewpoint(best, scores)
+        return Identity(self.labels_[best], score, probability, score >= least, viewpoint)
+
+    def identify_many(self, images: Iterable[ImageLike], errors: Errors = "raise") -> Iterator[Any]:
+        """`identify` for each image in turn, on every core, reading only a little ahead.
+
+        With `errors="return"`, a bad image yields its exception and the rest are still done.
+        """
+        self._check_fitted()
+        return stream(self.identify, several(images), errors)
+
+    def nearest_views(self, image: ImageLike, count: int = 5) -> list[tuple[int, float]]:
+        """The likeliest views, as their places in `labels_` and their scores."""
+        scores, evidence = self._compare(image)
+        return [(int(n), float(scores[n])) for n in np.argsort(-evidence, kind="stable")[:count]]
 
     def predict(self, images: Iterable[ImageLike]) -> np.ndarray:
         """The best label for each image."""
-        best = self.predict_proba(images).argmax(axis=1)
-        return self.classes_[best]
+        self._check_fitted()
+        best = np.fromiter(stream(self._best_view, several(images)), np.intp)
+        return self.classes_[self._class_numbers[best]]
 
     def predict_proba(self, images: Iterable[ImageLike]) -> np.ndarray:
         """(n_images, n_classes) posteriors, in the order of `classes_`."""
         self._check_fitted()
-        rows = thread_map(lambda image: self._posterior(self._compare(image)[1]), listed(images))
+        rows = list(stream(self._probabilities, several(images)))
         return np.reshape(rows, (-1, len(self.classes_)))
 
-    def _blank(self) -> PublishedViews:
-        options = self.get_params()
-        del options["method"]
-        return PublishedViews(**options)
+    def score(self, images: Any, labels: Any, sample_weight: Any = None) -> float:
+        """The share of images whose label is predicted, whatever the labels' type."""
+        images = listed(images)
+        pairs = zip(checks.checked_labels(labels, len(images)), self.predict(images), strict=True)
+        return float(np.average([true == found for true, found in pairs], weights=sample_weight))
 
-    def _teach(self, model: Any, labels: list[Any], viewpoints: list[Any], *lessons: Any) -> Self:
-        images = listed(lessons[0])
-        labels = labels + checks.checked_labels(lessons[1], len(images))
-        viewpoints = viewpoints + checks.checked_viewpoints(lessons[2], len(images))
-        return self._hold(model.taught(thread_map(read_image, images)), labels, viewpoints)
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, which `fastrec.load` reads."""
+        from fastrec.storage import recognizers
 
-    def _hold(self, model: Any, labels: list[Any], viewpoints: list[float | None]) -> Self:
+        self._check_fitted()
+        recognizers.save(self, path)
+
+    def _blank(self) -> Views:
+        if self.known_score is not None:
+            checks.numbers([self.known_score], 1, "known_score", "a number or None")
+        if self.method == "elastic":
+            return ElasticViews()
+        if self.method != "paper":
+            raise ValueError(f"method must be 'elastic' or 'paper', not {self.method!r}")
+        coding = self.window, self.overlap, self.n_coefficients, self.wavelet
+        return PublishedViews(*coding, self.n_states, self.min_covar)
+
+    def _teach(self, model: Views, labels: list[Any], viewpoints: list[Any], *new: Any) -> Self:
+        images = listed(new[0])
+        labels = labels + checks.checked_labels(new[1], len(images))
+        viewpoints = viewpoints + checks.checked_viewpoints(new[2], len(images))
+        checks.check_view_count(len(labels))
+        return self._hold(model.taught(images), labels, viewpoints)
+
+    def _hold(self, model: Views, labels: list[Any], viewpoints: list[float | None]) -> Self:
         self.model_, self.labels_, self.viewpoints_ = model, labels, viewpoints
         self.classes_ = _classes(labels)
         numbers = {label: number for number, label in enumerate(self.classes_.tolist())}
@@ -112,16 +167,38 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self._check_fitted()
         return self.model_.compare(read_image(image))
 
+    def _best_view(self, image: ImageLike) -> int:
+        return int(self._compare(image)[1].argmax())
+
+    def _probabilities(self, image: ImageLike) -> np.ndarray:
+        return self._posterior(self._compare(image)[1])
+
     def _posterior(self, evidence: np.ndarray) -> np.ndarray:
         """Each class is as likely as its likeliest view."""
         odds = np.zeros(len(self.classes_))
         np.maximum.at(odds, self._class_numbers, np.exp(evidence - evidence.max()))
         return odds / odds.sum()
 
+    def _viewpoint(self, best: int, scores: np.ndarray) -> float | None:
+        """Between the best view and its better neighbour, nearer to the one that fits better."""
+        if (own := self.viewpoints_[best]) is None:
+            return None
+        siblings = np.flatnonzero(self._class_numbers == self._class_numbers[best]).tolist()
+        gaps = {n: wrapped(at - own) for n in siblings if (at := self.viewpoints_[n]) is not None}
+        sides = [[n for n in gaps if 0 < sign * gaps[n] <= WIDEST_GAP] for sign in (-1, 1)]
+        beside = [min(side, key=lambda n: abs(gaps[n])) for side in sides if side]
+        if not beside:
+            return own
+        other = max(beside, key=lambda n: scores[n])
+        near, far = 1 - scores[best], 1 - scores[other]
+        return float(own + gaps[other] * min(near / (near + far + 1e-9), 0.5)) % 360
+
 
 def _classes(labels: list[Any]) -> np.ndarray:
     """The distinct labels in order, without turning any into another type."""
     distinct = list(dict.fromkeys(labels))
     if {type(label) for label in distinct} in ({bool}, {int}, {float}, {str}):
-        return np.array(sorted(distinct))
+        classes = np.array(sorted(distinct))
+        if classes.tolist() == sorted(distinct):
+            return classes
     return np.fromiter(sorted(distinct, key=repr), object, len(distinct))

@@ -13,6 +13,8 @@ import numba
 # cannot allocate, and take their buffers from the caller or from `simd.scratch`.
 FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
+_PACKAGE = Path(__file__).parents[1]
+
 Compiled = Callable[..., Any]
 
 
@@ -33,7 +35,8 @@ def kernel(function: Compiled) -> Compiled:
         compiled.enable_caching()
         # Numba watches only the kernel's own file, and ignores its bounds-check switch.
         index = compiled._cache._cache_file
-        folders = Path(function.__code__.co_filename).parent, Path(__file__).parent
+        own = Path(function.__code__.co_filename).parent
+        folders = own, _PACKAGE / "mixture", _PACKAGE / "jit"
         index._source_stamp = (*map(_stamp, folders), bool(numba.config.BOUNDSCHECK))
     return compiled
 

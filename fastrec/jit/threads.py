@@ -1,9 +1,10 @@
 """A thread pool for kernels that release the GIL. Safe to share, to nest and to fork."""
 
+import contextlib
 import functools
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -26,8 +27,18 @@ def set_threads(count: int) -> None:
 
 
 def thread_count() -> int:
-    """The threads that the caller may use: one if it is itself part of a `thread_map`."""
+    """The threads that the caller may use: one if it is itself part of parallel work."""
     return 1 if getattr(_local, "busy", False) else _count
+
+
+@contextlib.contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keep the calls within to the calling thread, because the other cores have work already."""
+    before, _local.busy = getattr(_local, "busy", False), True
+    try:
+        yield
+    finally:
+        _local.busy = before
 
 
 def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -39,12 +50,11 @@ def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     waiting = iter(range(len(items)))
 
     def drain() -> None:
-        _local.busy = True
         try:
-            for index in waiting:
-                results[index] = work(items[index])
+            with single_threaded():
+                for index in waiting:
+                    results[index] = work(items[index])
         finally:
-            _local.busy = False
             for _ in waiting:  # after an error or Ctrl-C, leave the others nothing to start
                 pass
 

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+WIDEST_GAP = 60  # degrees between two views that have enough in common to interpolate
+
 
 class Pose(NamedTuple):
     """Where an object's origin lies in an image, and how the object is turned and scaled."""

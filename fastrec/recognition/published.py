@@ -5,10 +5,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fastrec.hmm import HMMBank, wavelet_sequence
-from fastrec.images import Picture
-from fastrec.jit import thread_map
+from fastrec.batches import stream, study
+from fastrec.checks import numbers
+from fastrec.hmm.wavelets import MAX_WINDOW
+from fastrec.images import ImageLike, Picture, read_image
+from fastrec.jit.simd import LANES
 
-_TOLERANCE = 1e-3  # nats a window
+MAX_STATES = 64
+MAX_PIXELS = 1024 * 1024
+_TOLERANCE = 3.0  # nats
 _MAX_ITERATIONS = 20
 # Overlapping windows are far from independent, so a sequence counts as this many observations.
 _EFFECTIVE_WINDOWS = 40
@@ -29,19 +34,19 @@ class PublishedViews:
 
     known_score = 0.7
 
-    def taught(self, pictures: list[Picture]) -> "PublishedViews":
+    def __post_init__(self) -> None:
+        fewest, most = numbers(self.n_states, 2, "n_states", "(fewest, most)")
+        if not 1 <= fewest <= most <= MAX_STATES:
+            raise ValueError(f"n_states must rise within 1 to {MAX_STATES}, not {self.n_states}")
+        self._sequence(np.zeros((MAX_WINDOW, MAX_WINDOW), np.uint8))  # checks the other options
+
+    def taught(self, images: list[ImageLike]) -> "PublishedViews":
         """These views and some more."""
-        sequences = thread_map(self._sequence, pictures)
-        added = HMMBank.fit(
-            sequences,
-            self.n_states[1],
-            _MAX_ITERATIONS,
-            _TOLERANCE * len(sequences[0]),
-            min_components=self.n_states[0],
-            min_covar=self.min_covar,
-        )
-        fits = [added[n].score(frames) / len(frames) for n, frames in enumerate(sequences)]
-        return replace(self, bank=self.bank + added, fits=np.append(self.fits, fits))
+        blank = replace(self, bank=HMMBank())
+        sequences = study(blank._lesson, images)
+        blocks = [sequences[start : start + LANES] for start in range(0, len(sequences), LANES)]
+        banks, fits = zip(*stream(blank._train, blocks), strict=True)
+        return replace(self, bank=sum(banks, self.bank), fits=np.concatenate([self.fits, *fits]))
 
     def only(self, kept: np.ndarray) -> "PublishedViews":
         """The views with these numbers."""
@@ -49,14 +54,27 @@ class PublishedViews:
 
     def compare(self, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
         """For each view, a score from 0 to 1 and a log-likelihood up to a constant."""
-        frames = self._sequence(picture)
+        frames = self._sequence(*picture)
         per_window = self.bank.score(frames) / len(frames)
         return np.exp(-np.abs(per_window - self.fits)), per_window * _EFFECTIVE_WINDOWS
 
-    def _sequence(self, picture: Picture) -> np.ndarray:
-        grey = picture.grey
+    def _lesson(self, image: ImageLike) -> np.ndarray:
+        picture = read_image(image)
+        if picture.grey.min() == picture.grey.max():
+            raise ValueError("it has no contrast")
+        return self._sequence(*picture)
+
+    def _train(self, sequences: list[np.ndarray]) -> tuple[HMMBank, list[float]]:
+        fewest, most = self.n_states
+        bank = HMMBank.fit(
+            sequences, most, _MAX_ITERATIONS, _TOLERANCE, min_components=fewest, min_covar=self.min_covar
+        )
+        return bank, [bank[n].score(frames) / len(frames) for n, frames in enumerate(sequences)]
+
+    def _sequence(self, grey: np.ndarray, opaque: np.ndarray | None = None) -> np.ndarray:
+        if grey.size > MAX_PIXELS:
+            raise ValueError(f"the paper's method takes crops of up to {MAX_PIXELS} pixels")
         if grey.dtype != np.uint8:  # `min_covar` is in 8-bit grey levels
             grey = (grey - grey.min()) * (255 / (np.ptp(grey) or 1))
-        if picture.opaque is not None:
-            grey = grey * picture.opaque
+        grey = grey if opaque is None else grey * opaque
         return wavelet_sequence(grey, self.window, self.overlap, self.n_coefficients, self.wavelet)

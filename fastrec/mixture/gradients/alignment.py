@@ -25,7 +25,7 @@ from fastrec.mixture.gradients.candidates import (
     YY,
 )
 from fastrec.mixture.gradients.least_squares import SIZE, SYSTEM, add_products, solve
-from fastrec.mixture.gradients.pyramid import Plane, interpolate
+from fastrec.mixture.pyramid import Plane, interpolate
 
 # The int16 rows of a layer's points. X and Y count the layer's pixels; the rest are in `UNIT`s.
 X, Y, GREY, GX, GY, CURVE, GROUND, GROUND_X, GROUND_Y, TAUGHT_GROUND, TRUST = range(11)

@@ -51,7 +51,7 @@ class Checker(NamedTuple):
         wanted = library.frames[views, STEP] * np.hypot(table[:, XX], table[:, YX])
         groups: dict[int, list[int]] = {}
         for index, step in enumerate(wanted.tolist()):
-            groups.setdefault(scene.step_near(step), []).append(index)
+            groups.setdefault(scene.pyramid.step_near(step), []).append(index)
         planes = [
             (np.array(rows), scene.pyramid.plane(step), step) for step, rows in groups.items()
         ]
@@ -92,7 +92,7 @@ class Checker(NamedTuple):
     def polish(self, row: np.ndarray) -> np.ndarray:
         """Align a row on its view's fine layer, in place; returns the information on its pose."""
         layer = self.library.features[int(row[VIEW])].polish
-        step = self.scene.step_near(layer.frame[STEP] * abs(turn_of(row)))
+        step = self.scene.pyramid.step_near(layer.frame[STEP] * abs(turn_of(row)))
         facts, information = np.empty((1, N_FACTS, N_PATCHES), np.float32), np.empty((4, 4))
         first, row[BLUR] = np.zeros(1, np.intp), 0
         how = self.scene.pyramid.plane(step), step, self.scene.noise(step), self.n_free, 0.01, 0.0

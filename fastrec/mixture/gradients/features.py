@@ -8,7 +8,7 @@ from scipy import ndimage
 from fastrec.images import frozen
 from fastrec.jit.simd import LANES, padded
 from fastrec.mixture.gradients import alignment, labels
-from fastrec.mixture.gradients.pyramid import (
+from fastrec.mixture.pyramid import (
     SLACK,
     STEPS,
     WHITE,
@@ -23,6 +23,7 @@ from fastrec.mixture.poses import Pose, Side
 
 _LATTICE_SHARE = 0.3
 CHECK_POINTS = 1024
+MAX_REACH = 500  # steps from the anchor to a voter
 CELLS_ACROSS = 19  # the voting grid is as coarse as leaves about this many cells on the object
 SOLID_CELLS_ACROSS = 11
 _FLOOR = 0.004 * WHITE  # gradients below this are taken for noise
@@ -107,7 +108,7 @@ def _label_step(template: Template, cells_across: float) -> int:
     pyramid = Pyramid(template.grey, (0, 1))
     while index and np.ptp(pyramid.values(STEPS[index])) < 0.15:  # fine texture has blurred away
         index -= 1
-    return STEPS[index]
+    return max(STEPS[index], nearest_step(2 * max(template.mask.shape) / MAX_REACH))
 
 
 def _sheets(template: Template, cell: int) -> _Sheets:
@@ -158,6 +159,11 @@ def _gradients(sheets: _Sheets, step: int) -> np.ndarray:
     return gradients
 
 
+def _covered(ground: np.ndarray, share: float) -> np.ndarray:
+    """The pixels that the object covers by `share` of the most, which is little for a wire."""
+    return 1 - ground > share * (1 - ground.min())
+
+
 def _spread_out(priority: np.ndarray, block: int, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns of `count` good pixels, each discounted by its rivals in its block."""
     rows, columns = np.nonzero(priority > 0)
@@ -187,7 +193,7 @@ def _voters(sheets: _Sheets, step: int, gradients: np.ndarray) -> tuple[np.ndarr
     ]
     strength = strength.reshape(height, 2, width, 2).mean(axis=(1, 3))
     priority = response * np.where(signed, 1.2, 1) * strength**0.25
-    priority *= (ground < 0.75) * sheets.usable(2 * step, 0.3)
+    priority *= _covered(ground, 0.25) * sheets.usable(2 * step, 0.3)
     rows, columns = picked = _spread_out(priority, 3, N_VOTERS)
     at = sheets.positions(2 * step, columns, rows)
     direction = np.angle(np.where(along < 0, -axis, axis)[picked]) / (2 * np.pi)
@@ -203,7 +209,7 @@ def _edge_points(sheets: _Sheets, step: int, gradients: np.ndarray) -> np.ndarra
     normal = np.exp(1j * np.arctan2(parts[..., 1], parts[..., 0]))
     offset = ((parts[..., 2] + 1j * parts[..., 3]) * normal.conj()).real / labels.OFFSET_UNIT
     strength = gradients[labels.STRENGTH][inner]
-    priority = strength**0.3 * (np.abs(offset) < 0.6) * (ground < 0.9) * sheets.usable(step, 1)
+    priority = strength**0.3 * (np.abs(offset) < 0.6) * _covered(ground, 0.1) * sheets.usable(step, 1)
     rows, columns = picked = _spread_out(priority * (strength > _FLOOR / 4), 3, N_EDGE_POINTS)
     at = sheets.positions(step, columns, rows) + step * (offset * normal)[picked]
     signed = ndimage.maximum_filter(ground, 3)[picked] < 0.4
@@ -231,7 +237,7 @@ def _sharpest_step(sheets: _Sheets, coarsest: int) -> int:
 def _layer(sheets: _Sheets, step: int, capacity: int, spread: bool) -> Layer:
     grey, ground = sheets.grey.values(step), sheets.ground.values(step)
     (gx, gy), (ground_x, ground_y) = _slopes(grey), _slopes(ground)
-    trust = sheets.usable(step, 1.4 if step == 1 else 1.9) * (ground < 0.8)
+    trust = sheets.usable(step, 1.4 if step == 1 else 1.9) * _covered(ground, 0.2)
     priority = np.hypot(gx, gy) + 0.002
     if spread:  # faint parts get their share too, since the strong ones may be hidden
         around = ndimage.uniform_filter(priority, 7)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastrec.jit import inline, kernel, simd
 from fastrec.jit.simd import LANES, Vector
-from fastrec.mixture.gradients.pyramid import MARGIN, Plane, blend_rows
+from fastrec.mixture.pyramid import MARGIN, Plane, blend_rows
 
 GX, GY, STRENGTH = range(3)  # the layers of `gradients`
 BORDER = 2  # rows and columns of zeros round them

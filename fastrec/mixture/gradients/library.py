@@ -8,7 +8,7 @@ import numpy as np
 
 from fastrec.mixture.gradients import alignment, voting
 from fastrec.mixture.gradients.features import Features, Layer
-from fastrec.mixture.gradients.pyramid import nearest_step
+from fastrec.mixture.pyramid import nearest_step
 from fastrec.mixture.gradients.turntable import followers_of
 
 _GRID_PITCH = 0.95  # cells that a typical voter moves from one angle or scale to the next

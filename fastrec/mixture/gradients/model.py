@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fastrec.batches import LessonError, study
 from fastrec.mixture.gradients.features import Features, features_of
 from fastrec.mixture.gradients.library import Library
 from fastrec.mixture.gradients.search import search
@@ -19,23 +20,28 @@ class GradientModel:
     templates: dict[int, Template] = field(default_factory=dict)
     features: list[Features] = field(default_factory=list)
 
+    def blank(self) -> "GradientModel":
+        """A model that knows nothing."""
+        return GradientModel()
+
     def taught(self, lessons: list[Lesson]) -> "GradientModel":
         """This model with more views, or with more photographs of its views."""
         templates, features = dict(self.templates), dict(enumerate(self.features))
+        firsts = {lesson.view: lesson for lesson in reversed(lessons) if lesson.view not in features}
+        fresh = [lesson if firsts.get(lesson.view) is lesson else None for lesson in lessons]
         pooled = set()
-        for number, lesson in enumerate(lessons):
+        for number, (lesson, learnt) in enumerate(zip(lessons, study(_learn, fresh), strict=True)):
             view = lesson.view
+            if learnt:
+                features[view] = learnt[0]
+                templates |= {view: learnt[1]} if learnt[1] else {}
+                continue
             try:
-                if view in templates:
-                    pose = lesson.pose or _aligned(features[view], lesson)
-                    templates[view] = templates[view].pooled(lesson.grey, pose, lesson.mask)
-                    pooled.add(view)
-                else:
-                    template = Template.of(lesson)
-                    features[view] = features_of(template, lesson.side)
-                    templates |= {} if lesson.side else {view: template}
+                pose = lesson.pose or _aligned(features[view], lesson)
+                templates[view] = templates[view].pooled(lesson.grey, pose, lesson.mask)
             except ValueError as error:
-                raise ValueError(f"cannot learn from image {number}: {error}") from None
+                raise LessonError(number, error) from None
+            pooled.add(view)
         features |= {view: features_of(templates[view], None) for view in pooled}
         return GradientModel(templates, list(features.values()))
 
@@ -49,6 +55,13 @@ class GradientModel:
         library = Library(self.features)
         self.features[:] = library.features  # the same numbers, held once
         return library
+
+
+def _learn(lesson: Lesson | None) -> tuple[Features, Template | None] | None:
+    if lesson is None:
+        return None
+    template = Template.of(lesson)
+    return features_of(template, lesson.side), None if lesson.side else template
 
 
 def _aligned(features: Features, lesson: Lesson) -> Pose:

@@ -8,7 +8,7 @@ from fastrec.jit import inline, kernel, simd, subroutine
 from fastrec.jit.simd import padded
 from fastrec.mixture.gradients import candidates, labels, voting
 from fastrec.mixture.gradients.labels import BORDER
-from fastrec.mixture.gradients.pyramid import SLACK, Plane
+from fastrec.mixture.pyramid import SLACK, Plane
 from fastrec.mixture.gradients.snapping import snap
 from fastrec.mixture.gradients.voting import N_PEAKS, N_VOTERS, OFFSETS, SPAN
 

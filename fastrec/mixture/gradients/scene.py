@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastrec.mixture.gradients.library import Library
-from fastrec.mixture.gradients.pyramid import STEPS, Pyramid, nearest_step, noise_level
+from fastrec.mixture.pyramid import STEPS, Pyramid, nearest_step, noise_level
 from fastrec.mixture.poses import Search
 
 
@@ -31,10 +31,3 @@ class Scene:
     def gradient_floor(self, step: int) -> float:
         """The weakest gradient whose direction means something."""
         return self._noise / step + 60
-
-    def step_near(self, step: float) -> int:
-        """The closest plane that is large enough to interpolate in."""
-        nearest = nearest_step(step)
-        while nearest > 1 and min(self.pyramid.shape) < 4 * nearest:
-            nearest = STEPS[STEPS.index(nearest) - 1]
-        return nearest

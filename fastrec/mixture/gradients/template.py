@@ -7,10 +7,10 @@ from scipy import ndimage
 
 from fastrec.backdrop import object_mask
 from fastrec.images import frozen
-from fastrec.mixture.gradients.pyramid import noise_level
+from fastrec.mixture.pyramid import noise_level
 from fastrec.mixture.poses import Lesson, Pose
 
-MIN_SIDE = 8
+MIN_SIDE, MAX_SIDE = 8, 6000
 _MARGIN = 8
 
 
@@ -36,6 +36,8 @@ class Template(NamedTuple):
                 "it has no contrast" if lesson.mask is None else "its mask marks under 16 pixels"
             )
         rows, columns = (np.flatnonzero(mask.any(axis=axis)) for axis in (1, 0))
+        if max(np.ptp(rows), np.ptp(columns)) >= MAX_SIDE:
+            raise ValueError(f"its object is beyond the limit of {MAX_SIDE} pixels a side")
         margin = _MARGIN + max(np.ptp(rows), np.ptp(columns)) // 16
         top, left = max(int(rows[0] - margin), 0), max(int(columns[0] - margin), 0)
         window = np.s_[top : rows[-1] + 1 + margin, left : columns[-1] + 1 + margin]

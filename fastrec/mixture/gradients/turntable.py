@@ -4,10 +4,9 @@ import numpy as np
 
 from fastrec.mixture.gradients import snapping
 from fastrec.mixture.gradients.features import Features
-from fastrec.mixture.poses import Found, Pose, wrapped
+from fastrec.mixture.poses import WIDEST_GAP, Found, Pose, wrapped
 
 _ALIKE = 0.8
-_WIDEST_GAP = 60  # degrees between views that have enough in common
 _SAME_VIEW = 0.97  # a score from which a scene is taken to show the very view
 
 
@@ -51,7 +50,7 @@ def between(best: Found, pose: Pose, viewpoint: float, score: float) -> Found:
     A scene between two views pulls their poses in opposite directions, so the errors cancel.
     """
     assert best.viewpoint is not None
-    if abs(wrapped(viewpoint - best.viewpoint)) > _WIDEST_GAP:
+    if abs(wrapped(viewpoint - best.viewpoint)) > WIDEST_GAP:
         return best
     near, far = max(_SAME_VIEW - best.score, 0), max(_SAME_VIEW - score, 1e-9)
     share = near / (near + far)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastrec.batches import stream
 from fastrec.jit import even_slices, thread_map
 from fastrec.jit.simd import padded
 from fastrec.mixture.levels import density, search
@@ -49,6 +50,10 @@ class LevelModel:
             if not isinstance(value, int | np.integer) or not low <= value <= high:
                 raise ValueError(f"{name} must be an integer from {low} to {high}, not {value!r}")
 
+    def blank(self) -> "LevelModel":
+        """A model with these options that knows nothing."""
+        return replace(self, quantiser=None, objects=[])
+
     def taught(self, lessons: list[Lesson]) -> "LevelModel":
         """This model with more objects. The first lessons ever fix the grey levels."""
         if min(lesson.view for lesson in lessons) < len(self.objects):
@@ -56,7 +61,8 @@ class LevelModel:
         quantiser = self.quantiser or Quantiser.fit([each.grey for each in lessons], self.n_levels)
         ordered = sorted(lessons, key=lambda lesson: lesson.view)
         groups = [list(group) for _, group in itertools.groupby(ordered, lambda each: each.view)]
-        added = [self._learn(group, quantiser) for group in groups]
+        learn = functools.partial(self.blank()._learn, quantiser=quantiser)
+        added = list(stream(learn, groups))
         return replace(self, quantiser=quantiser, objects=self.objects + added)
 
     def find(self, grey: np.ndarray, options: Search, log_priors: np.ndarray) -> list[Found]:

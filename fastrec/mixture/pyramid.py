@@ -56,6 +56,13 @@ class Pyramid:
             self._planes[step] = frozen(shrunk).view(np.uint8), 2
         return self._planes[step]
 
+    def step_near(self, step: float) -> int:
+        """The closest plane that is large enough to interpolate in."""
+        nearest = nearest_step(step)
+        while nearest > 1 and min(self.shape) < 4 * nearest:
+            nearest = STEPS[STEPS.index(nearest) - 1]
+        return nearest
+
     def values(self, step: int) -> np.ndarray:
         """A plane as floats from 0 to 1."""
         data, depth = self.plane(step)
