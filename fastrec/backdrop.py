@@ -7,7 +7,7 @@ from scipy import ndimage
 
 _PLAIN_SHARE = 0.5  # of the border
 _MIN_TOLERANCE = 0.04  # of the image's contrast
-_MAX_TOLERANCE = 0.3
+_MAX_TOLERANCE = 0.25
 
 
 class Backdrop(NamedTuple):

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from fastrec.jit import single_threaded, thread_count
 Errors = Literal["raise", "return"]
 BAD_INPUT = ValueError, TypeError, OSError
 _WINDOW = 256  # items a worker; joblib would run ahead of a slow reader without bound
+_watcher: ContextVar[Callable[[], None]] = ContextVar("watcher", default=lambda: None)
 
 
 @dataclass
@@ -20,7 +22,9 @@ class _Item:
     value: Any
 
 
-def stream(work: Callable[[Any], Any], items: Iterable[Any], errors: Errors = "raise") -> Iterator[Any]:
+def stream(
+    work: Callable[[Any], Any], items: Iterable[Any], errors: Errors = "raise"
+) -> Iterator[Any]:
     """`map(work, items)` in parallel and in order, reading only a little ahead.
 
     With `errors="return"`, an item that is bad input yields its exception instead of raising it.
@@ -48,7 +52,9 @@ def _outcomes(work: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]
 
             work, n_jobs = stack.enter_context(shipped(work, backend.client)), n_jobs or -1
         n_jobs = n_jobs or thread_count()
-        parallel = stack.enter_context(joblib.Parallel(n_jobs, prefer="threads", return_as="generator"))
+        parallel = stack.enter_context(
+            joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
+        )
         for first in items:
             rest = itertools.islice(items, _WINDOW * joblib.effective_n_jobs(n_jobs) - 1)
             window = itertools.chain([first], rest)
@@ -78,6 +84,16 @@ class LessonError(ValueError):
         return f"cannot learn from images[{self.number}]: {self.reason}"
 
 
+@contextlib.contextmanager
+def watched(advance: Callable[[], None]) -> Iterator[None]:
+    """Call `advance` after each image that is studied within."""
+    token = _watcher.set(advance)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
 def study(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     """`stream` for teaching images. The first that is refused raises a `LessonError`."""
     results = []
@@ -85,4 +101,5 @@ def study(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         if isinstance(result, BAD_INPUT):
             raise LessonError(number, result) if isinstance(result, ValueError) else result
         results.append(result)
+        _watcher.get()()
     return results

@@ -63,11 +63,11 @@ def numbers(values: Any, count: int, name: str, form: str) -> list[float]:
 
 def checked_search(
     shape: tuple[int, ...],
-    max_matches: int | None,
-    min_score: float | None,
-    angle_range: Any,
-    scale_range: Any,
-    region: Any,
+    max_matches: int | None = None,
+    min_score: float | None = None,
+    angle_range: Any = None,
+    scale_range: Any = None,
+    region: Any = None,
 ) -> Search:
     """The options of `Locator.locate` for a scene of `shape`."""
     if max_matches is not None and (not isinstance(max_matches, Integral) or max_matches < 1):

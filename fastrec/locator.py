@@ -14,7 +14,7 @@ from fastrec.batches import Errors, stream
 from fastrec.images import ImageLike, listed, read_image, read_mask, several
 from fastrec.mixture.gradients import GradientModel
 from fastrec.mixture.levels import LevelModel
-from fastrec.mixture.poses import Found, Lesson, Pose, Side
+from fastrec.mixture.poses import Found, Lesson, Pose, sides_of
 from fastrec.results import Match, View
 
 
@@ -102,7 +102,21 @@ class Locator:
         With `errors="return"`, a bad image yields its exception and the rest are still done.
         """
         self._check_fitted()
+        # A bad option is no fault of a scene's.
+        checks.checked_search((1, 1), **options | {"region": None})
         return stream(functools.partial(self.locate, **options), several(scenes, "scenes"), errors)
+
+    def likelihoods(
+        self, scene: ImageLike, poses: Iterable[Sequence[float]], view: int = 0
+    ) -> np.ndarray:
+        """How well `views_[view]` fits a scene at each (x, y, angle) or (x, y, angle, scale).
+
+        The paper's method gives log-likelihoods; the default, the share of edges that agree.
+        """
+        self._check_fitted()
+        form = "(x, y, angle) or (x, y, angle, scale)"
+        tried = [Pose(*checks.numbers(each, 3 + (len(each) > 3), "a pose", form)) for each in poses]
+        return self.model_.likelihoods(view, read_image(scene).grey, tried)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `fastrec.load` reads."""
@@ -121,7 +135,6 @@ class Locator:
         checks.check_view_count(len(views) + count)
         views, lessons = list(views), []
         numbers = {view.label: n for n, view in enumerate(views) if view.viewpoint is None}
-        firsts = {view.label: number for number, view in reversed(list(enumerate(views)))}
         for image, label, mask, pose, viewpoint in zip(
             images,
             checks.checked_labels(labels, count),
@@ -137,8 +150,9 @@ class Locator:
             if number == len(views):
                 views.append(View(label, viewpoint, grey.shape, pose or Pose.centred(grey.shape)))
             mask = opaque if mask is None else read_mask(mask, grey.shape)
-            side = None if viewpoint is None else Side(firsts.setdefault(label, number), viewpoint)
-            lessons.append(Lesson(number, grey, mask, pose, side))
+            lessons.append(Lesson(number, grey, mask, pose))
+        sides = sides_of([view.label for view in views], [view.viewpoint for view in views])
+        lessons = [lesson._replace(side=sides[lesson.view]) for lesson in lessons]
         return self._hold(model.taught(lessons), views)
 
     def _hold(self, model: GradientModel | LevelModel, views: list[View]) -> Self:

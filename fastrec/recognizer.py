@@ -17,12 +17,13 @@ from fastrec.recognition.published import PublishedViews
 from fastrec.results import Identity
 
 Views = ElasticViews | PublishedViews
+_DISTINCT, _UNMISTAKABLE = 0.9, 0.96  # a probability, and a score
 
 
 class Recognizer(ClassifierMixin, BaseEstimator):
     """Recognises a 3-D object from one view. A scikit-learn classifier whose samples are images.
 
-    An image is `known` from a score of `known_score`, which by default suits the method.
+    A `known` image needs a score of `known_score`, which by default suits the method.
 
     The other options belong to `method="paper"`. Windows of `window` pixels a side, overlapping by
     the share `overlap`, each give their `n_coefficients` largest coefficients of `wavelet`. BIC
@@ -95,7 +96,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         probability = float(self._posterior(evidence)[self._class_numbers[best]])
         least = self.model_.known_score if self.known_score is None else self.known_score
         score, viewpoint = float(scores[best]), self._viewpoint(best, scores)
-        return Identity(self.labels_[best], score, probability, score >= least, viewpoint)
+        # A stranger of the right outline fits several objects, and none of them very well.
+        known = score >= least and (probability >= _DISTINCT or score >= _UNMISTAKABLE)
+        return Identity(self.labels_[best], score, probability, known, viewpoint)
 
     def identify_many(self, images: Iterable[ImageLike], errors: Errors = "raise") -> Iterator[Any]:
         """`identify` for each image in turn, on every core, reading only a little ahead.

@@ -1,9 +1,12 @@
 """Scenes with known answers: real photographs pasted at chosen poses."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
+from skimage import data
 
 from fastrec.backdrop import object_mask
 from fastrec.mixture.poses import Pose
@@ -65,11 +68,13 @@ def photographed(scene: np.ndarray, noise: float = 0, rng: Any = 0) -> np.ndarra
 
 def sample_photograph(name: str, shape: tuple[int, int] | None = None) -> np.ndarray:
     """One of scikit-image's photographs in grey, as floats, stretched to `shape`."""
-    from PIL import Image
-    from skimage import data
-
-    photograph = Image.fromarray(getattr(data, name)()).convert("L")
+    photograph = _photograph(name)
     return np.array(photograph.resize(shape[::-1]) if shape else photograph, float)
+
+
+@functools.cache
+def _photograph(name: str) -> Image.Image:
+    return Image.fromarray(getattr(data, name)()).convert("L")
 
 
 def sample_objects(size: int = 128) -> dict[str, Cutout]:
@@ -83,6 +88,19 @@ def sample_objects(size: int = 128) -> dict[str, Cutout]:
         rim = 0.88 + 0.07 * np.cos(3 * around + number) + 0.05 * np.sin((2 + number) * around)
         objects[name] = Cutout.of(grey, np.hypot(x, y) < rim)
     return objects
+
+
+def sample_solid(photograph: str, viewpoint: float, size: int = 128) -> Cutout:
+    """A vase with one of scikit-image's photographs wrapped round it, seen from `viewpoint`."""
+    y, x = np.meshgrid(*[np.linspace(-1, 1, size)] * 2, indexing="ij")
+    across = x / (0.6 + 0.15 * np.sin(2.6 * y + 0.6))
+    around = np.arcsin(across.clip(-1, 1)) + np.radians(viewpoint)
+    where = [(y + 1) / 2 * (size - 1), around / (2 * np.pi) * 3 * size]
+    print_ = ndimage.map_coordinates(
+        sample_photograph(photograph, (size, 3 * size)), where, order=1, mode="grid-wrap"
+    )
+    shading = 0.6 + 0.4 * np.sqrt(1 - across.clip(-1, 1) ** 2)
+    return Cutout.of((60 + 0.76 * print_) * shading, np.abs(across) < 1)
 
 
 def _resized(image: np.ndarray, factor: float) -> np.ndarray:

@@ -191,7 +191,9 @@ def take(_typing: Any, vector: Any, start: Any, stop: Any, step: Any) -> Any:
 def join(_typing: Any, first: Any, second: Any) -> Any:
     """Two vectors of one type, end to end."""
     result = VectorType(first.dtype, 2 * first.lanes)
-    return result(first, first), lambda c, b, _, v: shuffle(b, *v, list(range(result.lanes)))
+    return result(first, first), lambda c, b, _, v: shuffle(
+        b, v[0], v[1], list(range(result.lanes))
+    )
 
 
 @_instruction

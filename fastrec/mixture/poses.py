@@ -52,6 +52,13 @@ class Side(NamedTuple):
     viewpoint: float
 
 
+def sides_of(labels: list[Any], viewpoints: list[float | None]) -> list[Side | None]:
+    """For each view that has a viewpoint, its side."""
+    firsts = {label: number for number, label in reversed(list(enumerate(labels)))}
+    pairs = zip(labels, viewpoints, strict=True)
+    return [None if at is None else Side(firsts[label], at) for label, at in pairs]
+
+
 class Lesson(NamedTuple):
     """One teaching image. Lessons with the same `view` number are pooled."""
 

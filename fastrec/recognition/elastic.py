@@ -12,13 +12,14 @@ from fastrec.mixture.cells import matching
 from fastrec.mixture.cells.framing import Framed
 from fastrec.mixture.cells.looks import N_CHANNELS, SIDE
 from fastrec.mixture.cells.sketches import all_round, sketches_of
+from fastrec.recognition.thumbnails import no_thumbnails, thumbnail
 
 GRID = N_CHANNELS, SIDE, SIDE
 _N_TURNS = 24
 _TURN = 2 * math.pi / _N_TURNS
 _N_UPRIGHT, _N_PEAKS, _N_TURNED, _N_COVERED = 32, 3, 12, 64  # the lengths of the shortlists
 _DOUBT = 0.02  # off the score of a match that needs a turn or a cover
-_CLEAR = 0.87  # a score that leaves no reason to suspect a cover
+_CLEAR = 0.88  # a score that leaves no reason to suspect a cover
 _SHARPNESS = 20.0  # nats for each factor e in the unexplained share
 
 
@@ -28,17 +29,21 @@ class ElasticViews:
 
     objects: np.ndarray = field(default_factory=lambda: np.zeros((0, *GRID), np.uint8))
     frames: np.ndarray = field(default_factory=lambda: np.zeros((0, *GRID), np.uint8))
+    thumbnails: np.ndarray = field(default_factory=no_thumbnails)
 
-    known_score = 0.8
+    known_score = 0.86
 
     def taught(self, images: list[ImageLike]) -> "ElasticViews":
         """These views and some more."""
-        objects, frames = zip(*study(_cells, images), strict=True)
-        return ElasticViews(np.vstack([self.objects, objects]), np.vstack([self.frames, frames]))
+        old, new = (
+            (self.objects, self.frames, self.thumbnails),
+            zip(*study(_view, images), strict=True),
+        )
+        return ElasticViews(*map(np.vstack, zip(old, new, strict=True)))
 
     def only(self, kept: np.ndarray) -> "ElasticViews":
         """The views with these numbers."""
-        return ElasticViews(self.objects[kept], self.frames[kept])
+        return ElasticViews(self.objects[kept], self.frames[kept], self.thumbnails[kept])
 
     def compare(self, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
         """For each view, a score from 0 to 1 and a log-likelihood up to a constant.
@@ -61,7 +66,9 @@ class ElasticViews:
                 verify(cells, _best(likeness[turn], _N_TURNED), _DOUBT, False)
         if query.is_crop and scores.max() < _CLEAR:
             cells = query.frame_cells()
-            verify(cells, _best(self._sketches[1] @ sketches_of(cells)[0], _N_COVERED), _DOUBT, True)
+            verify(
+                cells, _best(self._sketches[1] @ sketches_of(cells)[0], _N_COVERED), _DOUBT, True
+            )
         return scores, -_SHARPNESS * np.log(1.02 - scores)
 
     @functools.cached_property
@@ -69,15 +76,18 @@ class ElasticViews:
         return sketches_of(self.objects), sketches_of(self.frames)
 
 
-def _cells(image: ImageLike) -> tuple[np.ndarray, np.ndarray]:
-    framed = Framed(read_image(image))
+def _view(image: ImageLike) -> tuple[np.ndarray, ...]:
+    picture = read_image(image)
+    framed = Framed(picture)
     if not framed.has_contrast:
         raise ValueError("it has no contrast")
-    return framed.object_cells([0.0])[0], framed.frame_cells()
+    return framed.object_cells([0.0])[0], framed.frame_cells(), thumbnail(picture.grey)
 
 
 def _best(values: np.ndarray, count: int) -> np.ndarray:
-    return np.argpartition(-values, count)[:count] if count < len(values) else np.arange(len(values))
+    return (
+        np.argpartition(-values, count)[:count] if count < len(values) else np.arange(len(values))
+    )
 
 
 def _promising_turns(likeness: np.ndarray) -> list[tuple[int, float]]:

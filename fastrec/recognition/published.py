@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fastrec.hmm import HMMBank, wavelet_sequence
 from fastrec.batches import stream, study
 from fastrec.checks import numbers
+from fastrec.hmm import HMMBank, wavelet_sequence
 from fastrec.hmm.wavelets import MAX_WINDOW
 from fastrec.images import ImageLike, Picture, read_image
 from fastrec.jit.simd import LANES
+from fastrec.recognition.thumbnails import no_thumbnails, thumbnail
 
 MAX_STATES = 64
 MAX_PIXELS = 1024 * 1024
@@ -31,6 +32,7 @@ class PublishedViews:
     min_covar: float
     bank: HMMBank = field(default_factory=HMMBank)
     fits: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of each view, in nats a window
+    thumbnails: np.ndarray = field(default_factory=no_thumbnails)
 
     known_score = 0.7
 
@@ -42,15 +44,25 @@ class PublishedViews:
 
     def taught(self, images: list[ImageLike]) -> "PublishedViews":
         """These views and some more."""
-        blank = replace(self, bank=HMMBank())
-        sequences = study(blank._lesson, images)
+        blank = self.only(np.zeros(0, int))
+        sequences, thumbnails = zip(*study(blank._lesson, images), strict=True)
         blocks = [sequences[start : start + LANES] for start in range(0, len(sequences), LANES)]
         banks, fits = zip(*stream(blank._train, blocks), strict=True)
-        return replace(self, bank=sum(banks, self.bank), fits=np.concatenate([self.fits, *fits]))
+        return replace(
+            self,
+            bank=sum(banks, self.bank),
+            fits=np.concatenate([self.fits, *fits]),
+            thumbnails=np.vstack([self.thumbnails, thumbnails]),
+        )
 
     def only(self, kept: np.ndarray) -> "PublishedViews":
         """The views with these numbers."""
-        return replace(self, bank=HMMBank(self.bank.models[n] for n in kept), fits=self.fits[kept])
+        return replace(
+            self,
+            bank=HMMBank(self.bank.models[n] for n in kept),
+            fits=self.fits[kept],
+            thumbnails=self.thumbnails[kept],
+        )
 
     def compare(self, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
         """For each view, a score from 0 to 1 and a log-likelihood up to a constant."""
@@ -58,16 +70,21 @@ class PublishedViews:
         per_window = self.bank.score(frames) / len(frames)
         return np.exp(-np.abs(per_window - self.fits)), per_window * _EFFECTIVE_WINDOWS
 
-    def _lesson(self, image: ImageLike) -> np.ndarray:
+    def _lesson(self, image: ImageLike) -> tuple[np.ndarray, np.ndarray]:
         picture = read_image(image)
         if picture.grey.min() == picture.grey.max():
             raise ValueError("it has no contrast")
-        return self._sequence(*picture)
+        return self._sequence(*picture), thumbnail(picture.grey)
 
     def _train(self, sequences: list[np.ndarray]) -> tuple[HMMBank, list[float]]:
         fewest, most = self.n_states
         bank = HMMBank.fit(
-            sequences, most, _MAX_ITERATIONS, _TOLERANCE, min_components=fewest, min_covar=self.min_covar
+            sequences,
+            most,
+            _MAX_ITERATIONS,
+            _TOLERANCE,
+            min_components=fewest,
+            min_covar=self.min_covar,
         )
         return bank, [bank[n].score(frames) / len(frames) for n, frames in enumerate(sequences)]
 

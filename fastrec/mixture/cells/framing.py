@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from fastrec.backdrop import object_mask, plain_backdrop
+from fastrec.backdrop import object_mask
 from fastrec.images import Picture
 from fastrec.mixture.cells.looks import N_CHANNELS, SIDE, THUMBNAIL, describe
 from fastrec.mixture.pyramid import WHITE, Pyramid
@@ -29,7 +29,7 @@ class Framed:
         step = self.pyramid.step_near(math.sqrt(grey.size) / 64)
         values, mask = self._outline(step, opaque)
         if step > 1 and (area := np.count_nonzero(mask)) < _OUTLINE_PIXELS / 3:
-            step = self.pyramid.step_near(step * math.sqrt(max(area, 9) / _OUTLINE_PIXELS))
+            step = self.pyramid.step_near(step * math.sqrt(max(int(area), 9) / _OUTLINE_PIXELS))
             values, mask = self._outline(step, opaque)
         self.has_contrast = bool(np.ptp(values) > 0)
         mask = mask if mask.any() else ~mask
@@ -62,7 +62,9 @@ class Framed:
 
     def _cells(self, pitch: float, centre: complex, axes: list, outside: float) -> np.ndarray:
         step = self.pyramid.step_near(pitch)
-        grids = np.array([((centre + 0.5 + 0.5j) / step - 0.5 - 0.5j, a / step, b / step) for a, b in axes])
+        grids = np.array(
+            [((centre + 0.5 + 0.5j) / step - 0.5 - 0.5j, a / step, b / step) for a, b in axes]
+        )
         cells = np.empty((len(grids), N_CHANNELS, SIDE, SIDE), np.uint8)
         describe(self.pyramid.plane(step), grids, outside, self.sign, cells)
         return cells
@@ -75,7 +77,7 @@ def _without_second_backdrop(values: np.ndarray, mask: np.ndarray) -> np.ndarray
     height = np.abs(values - values[~mask].mean())
     bins = np.minimum(height[mask] * (64 / height.max()), 63).astype(np.intp)
     counts = np.convolve(np.bincount(bins, minlength=64), [1, 1, 1], "same")
-    plain = int(counts[: 26].argmax())
+    plain = int(counts[:26].argmax())
     if counts[plain] < 0.15 * len(bins) or counts[plain] < 3 * counts[plain + 4]:
         return mask
     return mask & (height > (plain + 3) * height.max() / 64)

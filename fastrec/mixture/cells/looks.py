@@ -31,14 +31,18 @@ _FLOOR = 0.003  # of gradient energy, so that roots do not magnify noise
 
 
 @subroutine
-def _sample(plane: Plane, grid: np.ndarray, outside: float, sign: float, pixels: np.ndarray) -> None:
+def _sample(
+    plane: Plane, grid: np.ndarray, outside: float, sign: float, pixels: np.ndarray
+) -> None:
     """A thumbnail whose rows are `_STRIDE` apart, with its border repeated once."""
     centre, across, down = grid[0], grid[1], grid[2]
     for row in range(THUMBNAIL):
         start, first = centre + down * (row - 31.5) - across * 31.5, (row + 1) * _STRIDE + 1
         for column in range(0, THUMBNAIL, LANES):
             u = simd.lane_numbers() + column
-            grey, inside = interpolate(plane, u * across.real + start.real, u * across.imag + start.imag)
+            grey, inside = interpolate(
+                plane, u * across.real + start.real, u * across.imag + start.imag
+            )
             if not math.isnan(outside):
                 grey = simd.where(inside > 0, grey, outside)
             simd.store(pixels, first + column, grey * sign)
@@ -72,7 +76,9 @@ def _pool_down(pixels: np.ndarray, rows: np.ndarray) -> None:
 
 
 @kernel
-def describe(plane: Plane, grids: np.ndarray, outside: float, sign: float, cells: np.ndarray) -> None:
+def describe(
+    plane: Plane, grids: np.ndarray, outside: float, sign: float, cells: np.ndarray
+) -> None:
     """Fill (n, N_CHANNELS, SIDE, SIDE) for (n, 3) complex grids: a centre and two pixel steps.
 
     Beyond the plane the grey is `outside`, or if that is NaN the border's. `sign` is -1 for an

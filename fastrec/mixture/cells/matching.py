@@ -86,7 +86,9 @@ def _least_cost_round_a_cover(sums: np.ndarray) -> float:
 
 
 @kernel
-def match(query: np.ndarray, views: np.ndarray, chosen: np.ndarray, covered: bool, scores: np.ndarray) -> None:
+def match(
+    query: np.ndarray, views: np.ndarray, chosen: np.ndarray, covered: bool, scores: np.ndarray
+) -> None:
     """Score the `chosen` views from 0 to 1.
 
     If the query may be `covered`, a square of it is left out, and its contrast is not trusted.

@@ -193,12 +193,17 @@ def _normal_equations(
     facts: np.ndarray,
     n_free: int,
     system: np.ndarray,
-) -> None:
-    """The unknowns are the light, then shift, turn and scale in the object's frame."""
+) -> float:
+    """The unknowns are the light, then shift, turn and scale in the object's frame.
+
+    Returns the mean squared weighted error where the pose is decided, which would be one if the
+    weights were true inverse variances.
+    """
     points, frame, count, size = layer
     rows = simd.scratch(_CHUNKS, np.float32)
     typical = _typical_error(facts, count // size, noise)
     system[:] = 0
+    leverage = squares = simd.full(1e-20, np.float32, LANES)
     for n in range(0, count, LANES):
         patch, at = n // size, n % _CHUNK
         squared = facts[SQUARED_ERROR, patch]
@@ -214,6 +219,8 @@ def _normal_equations(
         weight /= 1 + error * error / (variance * 16)
         taught = (_row(points, GREY, n) - ground * _row(points, TAUGHT_GROUND, n)) * weight
         gx, gy = gx * weight, gy * weight
+        steep, error = gx * gx + gy * gy, error * weight
+        leverage, squares = leverage + steep, squares + steep * error * error
         simd.store(rows, at, taught)
         simd.store(rows, _CHUNK + at, (1 - ground) * weight)
         simd.store(rows, 2 * _CHUNK + at, taught * u)
@@ -223,7 +230,7 @@ def _normal_equations(
         simd.store(rows, 6 * _CHUNK + at, gy)
         simd.store(rows, 7 * _CHUNK + at, gx * v - gy * u)
         simd.store(rows, 8 * _CHUNK + at, gx * u + gy * v)
-        simd.store(rows, (N_LIGHT + n_free) * _CHUNK + at, error * weight)
+        simd.store(rows, (N_LIGHT + n_free) * _CHUNK + at, error)
         if at + LANES == _CHUNK or n + LANES == count:
             add_products(rows, _CHUNK, N_LIGHT + n_free + 1, at + LANES, system)
 
@@ -238,6 +245,7 @@ def _normal_equations(
         system[(N_LIGHT + unknown) * (SIZE + 1)] += (
             (1 if unknown < 2 else radius) / frame[STEP]
         ) ** 2
+    return max(simd.total(squares) / simd.total(leverage), 0.1)
 
 
 @subroutine
@@ -256,7 +264,7 @@ def _move(state: np.ndarray, change: np.ndarray, radius: float) -> float:
 
 @subroutine
 def _pose_information(
-    factor: np.ndarray, state: np.ndarray, n_free: int, information: np.ndarray
+    factor: np.ndarray, state: np.ndarray, n_free: int, spread: float, information: np.ndarray
 ) -> None:
     """What the solved equations say of the pose, whatever the light, along the scene's axes."""
     corner, squared_scale = N_LIGHT * (SIZE + 1), state[XX] ** 2 + state[XY] ** 2
@@ -271,6 +279,7 @@ def _pose_information(
             information[i, j] = 0
             for k in range(n_free):
                 information[i, j] += factor[corner + i * SIZE + k] * factor[corner + j * SIZE + k]
+            information[i, j] /= spread
 
 
 @kernel
@@ -295,7 +304,7 @@ def align(
     for row in rows:
         frame, state, report = frames[layers[row]], table[row], facts[row]
         layer = points[layers[row]], frame, int(frame[COUNT]), int(frame[PATCH])
-        change[:], report[:], fit = 0, 0, 0.0
+        change[:], report[:], fit, spread = 0, 0, 0.0, 1.0
         for iteration in range(_MAX_ITERATIONS):
             _read_scene(layer, plane, step, state, work)
             if state[GAIN] == 0:
@@ -304,9 +313,9 @@ def align(
             stalled = least > 0 and iteration > 1 and fit < 1.005 * before
             if stalled or fit < least * min(0.3 + 0.15 * iteration, 1):
                 break
-            _normal_equations(layer, work, noise, state, report, n_free, system)
+            spread = _normal_equations(layer, work, noise, state, report, n_free, system)
             solve(system, N_LIGHT + n_free, change)
             if _move(state, change, frame[RADIUS]) < tolerance * frame[STEP]:
                 break
         if least == 0:
-            _pose_information(system, state, n_free, information)
+            _pose_information(system, state, n_free, spread, information)

@@ -8,6 +8,10 @@ from scipy import ndimage
 from fastrec.images import frozen
 from fastrec.jit.simd import LANES, padded
 from fastrec.mixture.gradients import alignment, labels
+from fastrec.mixture.gradients.snapping import N_EDGE_POINTS
+from fastrec.mixture.gradients.template import Template
+from fastrec.mixture.gradients.voting import N_VOTERS
+from fastrec.mixture.poses import Pose, Side
 from fastrec.mixture.pyramid import (
     SLACK,
     STEPS,
@@ -16,10 +20,6 @@ from fastrec.mixture.pyramid import (
     nearest_step,
     noise_level,
 )
-from fastrec.mixture.gradients.snapping import N_EDGE_POINTS
-from fastrec.mixture.gradients.template import Template
-from fastrec.mixture.gradients.voting import N_VOTERS
-from fastrec.mixture.poses import Pose, Side
 
 _LATTICE_SHARE = 0.3
 CHECK_POINTS = 1024
@@ -63,6 +63,10 @@ class _Sheets(NamedTuple):
     def positions(self, step: int, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return (columns + 0.5 + 1j * (rows + 0.5)) * step - (0.5 + 0.5j) - self.anchor
 
+    def above_noise(self, step: int, strength: np.ndarray) -> np.ndarray:
+        """The gradients of a plane that another photograph would show too."""
+        return strength > min(1.2 * self.noise * WHITE / step + 30, strength.max() / 4)
+
     def usable(self, step: int, inset: float) -> np.ndarray:
         """The trust in each pixel, or zero within `inset` pixels of the photograph's border."""
         trust, (left, top, right, bottom) = self.trust.values(step), self.real
@@ -79,7 +83,7 @@ def features_of(template: Template, side: Side | None) -> Features:
     """The points to search for. A `side` never matches exactly, so it needs less detail."""
     step = _label_step(template, SOLID_CELLS_ACROSS if side else CELLS_ACROSS)
     sheets = _sheets(template, 2 * step)
-    gradients = _gradients(sheets, step)
+    gradients = labels.gradients_of(sheets.grey.plane(step))
     voters, votes = _voters(sheets, step, gradients)
     check_step = nearest_step((0.76 if side else 0.51) * step)
     check = polish = _layer(sheets, check_step, CHECK_POINTS, spread=True)
@@ -113,10 +117,8 @@ def _label_step(template: Template, cells_across: float) -> int:
 
 def _sheets(template: Template, cell: int) -> _Sheets:
     grey, mask, trust = template.grey, template.mask, template.trust()
-    if not mask.all():
-        grey = _with_calm_ground(grey, mask, cell)
     blur = _outline_blur(grey, mask, cell / 4)
-    ground = ndimage.gaussian_filter(np.float32(~mask), blur, mode="nearest", truncate=3)
+    ground = ndimage.gaussian_filter((~mask).astype(np.float32), blur, mode="nearest", truncate=3)
     # The padding keeps the grid of every plane where it lies in the taught image.
     left, top = (cell + corner % cell for corner in template.corner)
     height, width = grey.shape
@@ -125,19 +127,13 @@ def _sheets(template: Template, cell: int) -> _Sheets:
     rows, columns = np.nonzero(mask)
     anchor = complex(columns.mean() + left, rows.mean() + top)
     return _Sheets(
-        *planes, noise_level(frozen(template.grey)), anchor, (left, top, left + width, top + height)
+        planes[0],
+        planes[1],
+        planes[2],
+        noise_level(frozen(template.grey)),
+        anchor,
+        (left, top, left + width, top + height),
     )
-
-
-def _with_calm_ground(grey: np.ndarray, mask: np.ndarray, cell: int) -> np.ndarray:
-    """Blur what lies outside the mask, so that its texture is not learnt as the object's."""
-    beyond = ~ndimage.maximum_filter(mask, 5)
-    ring = grey[beyond & ndimage.maximum_filter(mask, 11)]
-    plain = len(ring) and np.ptp(np.quantile(ring, [0.05, 0.95])) < 0.08
-    outside = beyond if plain else ~mask  # on a plain backdrop, keep the edge's outer half
-    weight = ndimage.uniform_filter(np.float32(outside), 2 * cell + 1)
-    blurred = ndimage.uniform_filter(grey * outside, 2 * cell + 1) / np.maximum(weight, 1e-6)
-    return np.where(outside, blurred, grey)
 
 
 def _outline_blur(grey: np.ndarray, mask: np.ndarray, most: float) -> float:
@@ -148,15 +144,6 @@ def _outline_blur(grey: np.ndarray, mask: np.ndarray, most: float) -> float:
     height = np.abs(grey[rim] - np.median(grey[~mask])).sum()
     width = 0.8 * height / (np.hypot(*_slopes(grey))[rim].sum() + 1e-6)
     return float(np.clip(width - 0.2, 0.7, most))
-
-
-def _gradients(sheets: _Sheets, step: int) -> np.ndarray:
-    height, width = sheets.grey.values(step).shape
-    stride = labels.gradient_stride(width)
-    gradients = np.empty((3, height + 2 * labels.BORDER, stride), np.float32)
-    rows = np.empty((5, stride + SLACK), np.float32)
-    labels.find_gradients(sheets.grey.plane(step), 0, rows, gradients)
-    return gradients
 
 
 def _covered(ground: np.ndarray, share: float) -> np.ndarray:
@@ -192,12 +179,16 @@ def _voters(sheets: _Sheets, step: int, gradients: np.ndarray) -> tuple[np.ndarr
         : 2 * height, : 2 * width
     ]
     strength = strength.reshape(height, 2, width, 2).mean(axis=(1, 3))
-    priority = response * np.where(signed, 1.2, 1) * strength**0.25
+    priority = (
+        response * np.where(signed, 1.2, 1) * strength**0.25 * sheets.above_noise(step, strength)
+    )
     priority *= _covered(ground, 0.25) * sheets.usable(2 * step, 0.3)
     rows, columns = picked = _spread_out(priority, 3, N_VOTERS)
     at = sheets.positions(2 * step, columns, rows)
     direction = np.angle(np.where(along < 0, -axis, axis)[picked]) / (2 * np.pi)
-    return np.float32([at.real, at.imag, direction, signed[picked]]), float(response[picked].mean())
+    return np.array([at.real, at.imag, direction, signed[picked]], np.float32), float(
+        response[picked].mean()
+    )
 
 
 def _edge_points(sheets: _Sheets, step: int, gradients: np.ndarray) -> np.ndarray:
@@ -209,11 +200,17 @@ def _edge_points(sheets: _Sheets, step: int, gradients: np.ndarray) -> np.ndarra
     normal = np.exp(1j * np.arctan2(parts[..., 1], parts[..., 0]))
     offset = ((parts[..., 2] + 1j * parts[..., 3]) * normal.conj()).real / labels.OFFSET_UNIT
     strength = gradients[labels.STRENGTH][inner]
-    priority = strength**0.3 * (np.abs(offset) < 0.6) * _covered(ground, 0.1) * sheets.usable(step, 1)
-    rows, columns = picked = _spread_out(priority * (strength > _FLOOR / 4), 3, N_EDGE_POINTS)
+    priority = (
+        strength**0.3 * (np.abs(offset) < 0.6) * _covered(ground, 0.1) * sheets.usable(step, 1)
+    )
+    rows, columns = picked = _spread_out(
+        priority * sheets.above_noise(step, strength), 3, N_EDGE_POINTS
+    )
     at = sheets.positions(step, columns, rows) + step * (offset * normal)[picked]
     signed = ndimage.maximum_filter(ground, 3)[picked] < 0.4
-    return np.float32([at.real, at.imag, normal[picked].real, normal[picked].imag, signed])
+    return np.array(
+        [at.real, at.imag, normal[picked].real, normal[picked].imag, signed], np.float32
+    )
 
 
 def _slopes(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -283,19 +280,22 @@ def _layer(sheets: _Sheets, step: int, capacity: int, spread: bool) -> Layer:
     spacing = np.median(gaps[:, 1]) if n_patches > 1 else radius
     grain = (0.5 * sheets.noise / step**1.5) ** 2 / (np.mean(np.abs(slopes) ** 2) + 1e-12)
     frame = [step, zero.real, zero.imag, radius, len(rows), size, spacing, grain]
-    return Layer(points, np.array(frame), _patch_weights(at, slopes, n_patches))
+    return Layer(points, np.array(frame), _patch_weights(at, slopes, n_patches, grain))
 
 
-def _patch_weights(at: np.ndarray, slopes: np.ndarray, n_patches: int) -> np.ndarray:
+def _patch_weights(at: np.ndarray, slopes: np.ndarray, n_patches: int, grain: float) -> np.ndarray:
     """A patch counts by its leverage on the pose: a corner for more than more of a long edge."""
     energy = (np.abs(slopes) ** 2).reshape(n_patches, -1).mean(axis=1)
     turning = (slopes.conj() * at).imag / np.sqrt(np.mean(np.abs(at) ** 2))
     rows = np.stack([slopes.real, slopes.imag, turning], axis=1).reshape(n_patches, -1, 3)
     parts = rows.mT @ rows / (energy[:, None, None] + 0.002 * energy.mean() + 1e-12)
+    parts *= (energy**2 / (energy**2 + (6 * grain * energy.mean()) ** 2 + 1e-20))[:, None, None]
     whole = parts.sum(axis=0)
     inverse = np.linalg.inv(whole + (0.02 * whole.trace() + 1e-12) * np.eye(3))
     leverage = np.einsum("ij,pji->p", inverse, parts) + 1e-12
-    return np.float32(np.pad(leverage / leverage.sum(), (0, alignment.N_PATCHES - n_patches)))
+    return np.pad(leverage / leverage.sum(), (0, alignment.N_PATCHES - n_patches)).astype(
+        np.float32
+    )
 
 
 def _in_patches(x: np.ndarray, y: np.ndarray, n_patches: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastrec.jit import inline, kernel, simd
 from fastrec.jit.simd import LANES, Vector
-from fastrec.mixture.pyramid import MARGIN, Plane, blend_rows
+from fastrec.mixture.pyramid import MARGIN, SLACK, Plane, blend_rows
 
 GX, GY, STRENGTH = range(3)  # the layers of `gradients`
 BORDER = 2  # rows and columns of zeros round them
@@ -16,8 +16,8 @@ N_MAPS = N_UNSIGNED + N_SIGNED
 MAX_RESPONSE = 3
 OFFSET_UNIT = 100.0  # an edge's offset is stored in these parts of a pixel
 
-_SMOOTH, _DIFFER = np.float32([3, 10, 3]) / 16, np.float32([-0.5, 0, 0.5])
-_POOL = np.float32([1, 3, 3, 1]) / 8
+_SMOOTH, _DIFFER = np.array([3, 10, 3], np.float32) / 16, np.array([-0.5, 0, 0.5], np.float32)
+_POOL = np.array([1, 3, 3, 1], np.float32) / 8
 _TURNS = np.exp(2j * np.pi * np.arange(N_SIGNED) / N_SIGNED)
 _COS, _SIN = _TURNS.real.astype(np.float32), _TURNS.imag.astype(np.float32)
 
@@ -25,6 +25,14 @@ _COS, _SIN = _TURNS.real.astype(np.float32), _TURNS.imag.astype(np.float32)
 def gradient_stride(width: int) -> int:
     """The row length of `gradients` for a plane of this width."""
     return simd.padded(width, 2 * LANES) + LANES
+
+
+def gradients_of(plane: Plane) -> np.ndarray:
+    """`find_gradients` for a whole plane."""
+    stride = gradient_stride(plane[0].shape[1] // plane[1])
+    gradients = np.empty((3, len(plane[0]) + 2 * BORDER, stride), np.float32)
+    find_gradients(plane, 0, np.empty((2, stride + SLACK), np.float32), gradients)
+    return gradients
 
 
 @kernel

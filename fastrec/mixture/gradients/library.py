@@ -8,8 +8,8 @@ import numpy as np
 
 from fastrec.mixture.gradients import alignment, voting
 from fastrec.mixture.gradients.features import Features, Layer
-from fastrec.mixture.pyramid import nearest_step
 from fastrec.mixture.gradients.turntable import followers_of
+from fastrec.mixture.pyramid import nearest_step
 
 _GRID_PITCH = 0.95  # cells that a typical voter moves from one angle or scale to the next
 _MIN_VOTES = 0.25  # of those that the template itself gets
@@ -63,7 +63,7 @@ class Library:
         """The views that each leader stands for, and each view's neighbours round its object."""
         followers = {view: [view] for view, each in enumerate(self.features) if not each.side}
         sides = sorted((each.side, view) for view, each in enumerate(self.features) if each.side)
-        neighbours = {}
+        neighbours: dict[int, tuple[int, int]] = {}
         for _, group in itertools.groupby(sides, lambda entry: entry[0].solid):
             ring = [view for _, view in group]
             followers |= followers_of(self.features, ring)

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fastrec.batches import LessonError, study
+from fastrec.mixture.gradients import labels
 from fastrec.mixture.gradients.features import Features, features_of
 from fastrec.mixture.gradients.library import Library
+from fastrec.mixture.gradients.scene import Scene
 from fastrec.mixture.gradients.search import search
+from fastrec.mixture.gradients.snapping import agreements
 from fastrec.mixture.gradients.template import Template
 from fastrec.mixture.poses import Found, Lesson, Pose, Search
 
@@ -27,7 +30,9 @@ class GradientModel:
     def taught(self, lessons: list[Lesson]) -> "GradientModel":
         """This model with more views, or with more photographs of its views."""
         templates, features = dict(self.templates), dict(enumerate(self.features))
-        firsts = {lesson.view: lesson for lesson in reversed(lessons) if lesson.view not in features}
+        firsts = {
+            lesson.view: lesson for lesson in reversed(lessons) if lesson.view not in features
+        }
         fresh = [lesson if firsts.get(lesson.view) is lesson else None for lesson in lessons]
         pooled = set()
         for number, (lesson, learnt) in enumerate(zip(lessons, study(_learn, fresh), strict=True)):
@@ -47,7 +52,20 @@ class GradientModel:
 
     def find(self, grey: np.ndarray, options: Search, log_priors: np.ndarray) -> list[Found]:
         """Every instance in a scene, best first."""
-        return search(self.library, grey, options)
+        return search(self.library, grey, options, log_priors)
+
+    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+        """The share of a view's edges that the scene confirms, at each pose."""
+        features, scene = self.features[view], Scene(grey, self.library, Search())
+        gradients = labels.gradients_of(scene.pyramid.plane(step := features.step))
+        edges, found = np.empty(gradients.shape[1:], np.int32), np.empty(len(poses))
+        labels.find_edges(gradients, scene.gradient_floor(step), edges)
+        anchor, corner = features.origin.to_object(0), complex(0.5, 0.5)
+        at = (np.array([pose.to_image(anchor) for pose in poses]) + corner) / step
+        turns = np.array([pose.turn for pose in poses]) / (features.origin.turn * step)
+        table = np.column_stack([at + corner * (2 * labels.BORDER - 1), turns])
+        agreements(features.edge_points, edges, table, found)
+        return found
 
     @functools.cached_property
     def library(self) -> Library:
@@ -65,7 +83,7 @@ def _learn(lesson: Lesson | None) -> tuple[Features, Template | None] | None:
 
 
 def _aligned(features: Features, lesson: Lesson) -> Pose:
-    found = search(Library([features]), lesson.grey, Search(max_matches=1))
+    found = search(Library([features]), lesson.grey, Search(max_matches=1), np.zeros(1))
     if not found:
         raise ValueError(
             "it does not show what the label's first image shows; give poses, or viewpoints if "

@@ -8,9 +8,9 @@ from fastrec.jit import inline, kernel, simd, subroutine
 from fastrec.jit.simd import padded
 from fastrec.mixture.gradients import candidates, labels, voting
 from fastrec.mixture.gradients.labels import BORDER
-from fastrec.mixture.pyramid import SLACK, Plane
 from fastrec.mixture.gradients.snapping import snap
 from fastrec.mixture.gradients.voting import N_PEAKS, N_VOTERS, OFFSETS, SPAN
+from fastrec.mixture.pyramid import SLACK, Plane
 
 # A trial is one view at one scale, over a grid of angles in radians.
 VIEW, SCALE, FIRST_ANGLE, ANGLE_STEP, N_ANGLES, MIN_VOTES = range(6)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from fastrec.mixture.gradients.library import Library
-from fastrec.mixture.pyramid import STEPS, Pyramid, nearest_step, noise_level
 from fastrec.mixture.poses import Search
+from fastrec.mixture.pyramid import Pyramid, noise_level
 
 
 class Scene:

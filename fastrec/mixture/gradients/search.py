@@ -20,11 +20,14 @@ _CELLS_PER_PEAK = 64  # that one object may pass on from voting; more in a large
 _BAND_CELLS = 10_000
 _CELLS_A_CALL = 2_000_000  # some tens of milliseconds, so that Ctrl-C is seen
 _EVIDENCE = 60.0  # nats for each unit of squared score
-_CORRELATION = 2.5  # neighbouring errors are alike, so the points are worth this much less
+# Neighbouring errors are alike, more so in a shrunken plane, so points are worth this much less.
+_CORRELATION, _SHRUNKEN_CORRELATION = 2.3, 4.5
 _PIXELATION = 3e-4  # the share of information that a disc's pixels feign about its angle
 
 
-def search(library: Library, grey: np.ndarray, options: Search) -> list[Found]:
+def search(
+    library: Library, grey: np.ndarray, options: Search, log_priors: np.ndarray
+) -> list[Found]:
     """Every instance of the library's views, best first."""
     scene = Scene(grey, library, options)
     if min(scene.pyramid.shape) < 4:
@@ -34,7 +37,7 @@ def search(library: Library, grey: np.ndarray, options: Search) -> list[Found]:
     checked = checker.check(shortlist(_propose(checker, options), library.radii, 4, 0.65))
     if len(library.followers) < len(library.features):
         checked = checker.with_followers(checked)
-    matches = _matches(checker, checked, options)[: options.max_matches]
+    matches = _matches(checker, checked, options, log_priors)[: options.max_matches]
     parts = even_slices(len(matches)) if len(matches) > 15 else [slice(None)]
     done = thread_map(lambda part: [_finish(checker, rows) for rows in matches[part]], parts)
     return [found for part in done for found in part]
@@ -60,11 +63,15 @@ def _propose(checker: Checker, options: Search) -> np.ndarray:
     return np.concatenate(thread_map(lambda job: scan_band(*job, *common), jobs))
 
 
-def _matches(checker: Checker, checked: Checked, options: Search) -> list[list[np.ndarray]]:
+def _matches(
+    checker: Checker, checked: Checked, options: Search, log_priors: np.ndarray
+) -> list[list[np.ndarray]]:
     """For each match, best first: its row, then the rows of the rivals that it explains."""
     table, poses = checked.table, {}
-    for n, score in sorted(enumerate(table[:, MERIT].tolist()), key=lambda entry: -entry[1]):
-        if score >= 0.5 * checker.min_score:
+    rows = table[:, : MERIT + 1].tolist()
+    odds = [_EVIDENCE * score**2 + log_priors[int(view)] for view, score in rows]
+    for n in sorted(range(len(rows)), key=lambda n: -odds[n]):
+        if rows[n][MERIT] >= 0.5 * checker.min_score:
             pose = _pose(checker, table[n])
             if options.allows(pose.angle, pose.scale):
                 poses[n] = pose
@@ -78,7 +85,7 @@ def _matches(checker: Checker, checked: Checked, options: Search) -> list[list[n
             matches[n] = []
         if owner in matches:
             matches[owner].append(table[n])
-    return list(matches.values())
+    return sorted(matches.values(), key=lambda rows: -rows[0][MERIT])
 
 
 def _pose(checker: Checker, row: np.ndarray) -> Pose:
@@ -92,8 +99,9 @@ def _finish(checker: Checker, rows: list[np.ndarray]) -> Found:
     """Polish a match, and say how sure its pose and label are."""
     best, view, score = rows[0], int(rows[0][VIEW]), float(rows[0][MERIT])
     features = checker.library.features[view]
-    information = checker.polish(best) / _CORRELATION
+    information = checker.polish(best)
     pose, frame = _pose(checker, best), features.polish.frame
+    information /= _CORRELATION if frame[alignment.STEP] == 1 else _SHRUNKEN_CORRELATION
     doubt, radius = _PIXELATION + 1.5 * frame[alignment.GRAIN], frame[alignment.RADIUS] * pose.scale
     std = standard_errors(information, doubt, radius, pose, checker.scene.corner + at_of(best))
     evidence = {int(row[VIEW]): _EVIDENCE * float(row[MERIT]) ** 2 for row in reversed(rows)}

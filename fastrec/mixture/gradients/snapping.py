@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from fastrec.jit import simd, subroutine
+from fastrec.jit import kernel, simd, subroutine
 from fastrec.jit.maths import clip
 from fastrec.jit.simd import LANES
 from fastrec.mixture.gradients.labels import OFFSET_UNIT, unpack
@@ -79,3 +79,10 @@ def snap(
         twist = complex(1, gain * change[2])
         turn *= twist * ((1 + gain * change[3]) / math.sqrt(1 + twist.imag**2))
     return agreement, at, turn
+
+
+@kernel
+def agreements(points: np.ndarray, edges: np.ndarray, poses: np.ndarray, found: np.ndarray) -> None:
+    """The agreement at each of (n, 2) complex poses, which are not improved."""
+    for n in range(len(poses)):
+        found[n] = snap(points, edges, poses[n, 0], poses[n, 1], np.intp(3), np.inf)[0]

@@ -7,8 +7,8 @@ from scipy import ndimage
 
 from fastrec.backdrop import object_mask
 from fastrec.images import frozen
-from fastrec.mixture.pyramid import noise_level
 from fastrec.mixture.poses import Lesson, Pose
+from fastrec.mixture.pyramid import noise_level
 
 MIN_SIDE, MAX_SIDE = 8, 6000
 _MARGIN = 8
@@ -49,6 +49,8 @@ class Template(NamedTuple):
         scaled = ((grey - np.float32(low)) / np.float32(high - low)).clip(0, 1)
         if lesson.mask is None:
             mask = _at_half_height(scaled, mask)
+        elif not mask.all():
+            scaled = _with_calm_ground(scaled, mask)
         return cls(scaled, mask.copy(), pose._replace(x=pose.x - left, y=pose.y - top), (left, top))
 
     def pooled(self, grey: np.ndarray, pose: Pose, mask: np.ndarray | None) -> "Template":
@@ -63,13 +65,11 @@ class Template(NamedTuple):
         if np.count_nonzero(shared) < 16 or not np.ptp(seen[shared]):
             raise ValueError("its pose leaves it nothing in common with the label's first image")
         gain, offset = _robust_line(self.grey[shared], seen[shared])
-        difference = np.where(usable, (seen - offset) / gain - self.grey, 0).clip(-1, 1)
+        difference = np.where(shared, (seen - offset) / gain - self.grey, 0).clip(-1, 1)
         count = self.n_images + 1
         scatter = difference**2 * (1 - 1 / count) + (0 if self.scatter is None else self.scatter)
         mean = (self.grey + difference / count).clip(0, 1)
-        return Template(
-            np.float32(mean), self.mask, self.pose, self.corner, count, np.float32(scatter)
-        )
+        return Template(mean, self.mask, self.pose, self.corner, count, scatter)
 
     def trust(self) -> np.ndarray:
         """From 0 to 1 for each pixel: low where the photographs disagree."""
@@ -83,7 +83,18 @@ class Template(NamedTuple):
 def _has_structure(grey: np.ndarray, mask: np.ndarray) -> bool:
     smooth = ndimage.uniform_filter(grey, 5, np.float32)[ndimage.maximum_filter(mask, 3)]
     least = 1e-6 * float(np.abs(smooth).max())
-    return bool(np.ptp(smooth) > max(2.5 * noise_level(frozen(np.float32(grey))), least))
+    return bool(np.ptp(smooth) > max(2.5 * noise_level(frozen(grey.astype(np.float32))), least))
+
+
+def _with_calm_ground(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Blur what lies outside a given mask, so that its texture is not learnt as the object's."""
+    beyond, size = ~ndimage.maximum_filter(mask, 5), 5 + 2 * (max(mask.shape) // 48)
+    ring = grey[beyond & ndimage.maximum_filter(mask, 11)]
+    plain = len(ring) and np.ptp(np.quantile(ring, [0.05, 0.95])) < 0.08
+    outside = beyond if plain else ~mask  # on a plain backdrop, keep the edge's outer half
+    weight = ndimage.uniform_filter(outside.astype(np.float32), size)
+    blurred = ndimage.uniform_filter(grey * outside, size) / np.maximum(weight, 1e-6)
+    return np.where(outside, blurred.clip(0, 1), grey)
 
 
 def _at_half_height(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:

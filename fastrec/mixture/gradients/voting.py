@@ -78,6 +78,7 @@ def vote(
     """Fill (N_PEAKS, positions) with the best maxima over angle that have more than `least` votes.
 
     An entry holds the votes and the angle's number, so that entries compare as their votes do.
+    One without votes is no peak.
     """
     nothing = simd.full(0, np.uint8, SPAN)
     for at in range(0, peaks.shape[1], SPAN):
@@ -99,13 +100,13 @@ def vote(
 @inline
 def angle_of(entry: int) -> int:
     """The number of the angle in an entry of `peaks`."""
-    return np.intp(entry) & (MAX_ANGLES - 1)
+    return int(np.intp(entry)) & (MAX_ANGLES - 1)
 
 
 @inline
 def votes_of(entry: int) -> int:
     """The votes in an entry of `peaks`."""
-    return np.intp(entry) >> _ANGLE_BITS
+    return int(np.intp(entry)) >> _ANGLE_BITS
 
 
 @subroutine

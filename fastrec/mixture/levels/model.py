@@ -113,6 +113,11 @@ class LevelModel:
             known.mixtures, samples.points, angle, centre.real, centre.imag
         )
 
+    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+        """`log_likelihood` of a scene at each pose."""
+        samples = self.sample(grey)
+        return np.array([self.log_likelihood(view, samples, pose) for pose in poses])
+
     def _learn(self, lessons: list[Lesson], quantiser: Quantiser) -> LevelObject:
         first = lessons[0]
         posed = [first._replace(pose=first.pose or Pose.centred(first.grey.shape))]

@@ -1,0 +1,207 @@
+"""The commands and their options."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import fastrec
+from fastrec.cli.answering import Batch, load_kind, picture_paths, save_picture
+from fastrec.cli.output import IDENTITY_COLUMNS, MATCH_COLUMNS, Format, printer, row_of
+from fastrec.cli.terminal import say, working
+
+app = typer.Typer(
+    help="Find and recognise objects from a few photographs.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Rich's help would double the time to answer
+    pretty_exceptions_enable=False,
+)
+
+
+class Kind(StrEnum):
+    """The two estimators."""
+
+    locator = "locator"
+    recognizer = "recognizer"
+
+
+Model = Annotated[Path, Argument(help="A file that 'fastrec train' wrote.")]
+Images = Annotated[list[Path], Argument(help="Image files, or folders of them.")]
+Sources = Annotated[
+    list[Path],
+    Argument(help="Images, folders with a subfolder for each label, or CSV tables."),
+]
+Label = Annotated[str | None, Option(help="The label of every image.")]
+ViewStep = Annotated[float | None, Option(help="Degrees for each unit of V in objN__V names.")]
+Form = Annotated[Format, Option("--format", "-f", help="How to print the results.")]
+Overlays = Annotated[Path | None, Option(help="A folder for a picture of each result.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
+MinScore = Annotated[float | None, Option(help="From 0 to 1; the default suits the method.")]
+AngleRange = Annotated[
+    tuple[float, float] | None, Option(metavar="FIRST LAST", help="Degrees, counter-clockwise.")
+]
+ScaleRange = Annotated[
+    tuple[float, float] | None, Option(metavar="LOW HIGH", help="Sizes relative to the taught one.")
+]
+Box = tuple[int, int, int, int] | None
+
+
+@app.command()
+def train(
+    sources: Sources,
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    kind: Annotated[Kind | None, Option(help="The estimator; a locator unless told.")] = None,
+    paper: Annotated[bool, Option("--paper", help="Use the published method.")] = False,
+    add: Annotated[bool, Option("--add", help="Add to the model in the output file.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace the output file.")] = False,
+    label: Label = None,
+    crop: Annotated[Box, Option(metavar="X Y WIDTH HEIGHT", help="Teach this part only.")] = None,
+    mask: Annotated[Path | None, Option(help="An image that is white on the object.")] = None,
+    view_step: ViewStep = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Teach a model from labelled images."""
+    from fastrec.cli import teaching
+    from fastrec.cli.sources import examples
+
+    lessons = examples(sources, label, view_step)
+    lessons = [each._replace(mask=each.mask or (str(mask) if mask else None)) for each in lessons]
+    with working(scheduler):
+        estimator = teaching.estimator_for(output, kind, paper, add, force)
+        teaching.teach(estimator, lessons, crop)
+    estimator.save(output)
+    say(f"Wrote {output}. Images: {len(lessons)}; labels: {len({each.label for each in lessons})}.")
+
+
+@app.command()
+def locate(
+    model: Model,
+    images: Images,
+    max_matches: Annotated[int | None, Option("--max-matches", "-n", help="In each image.")] = None,
+    min_score: MinScore = None,
+    angle_range: AngleRange = None,
+    scale_range: ScaleRange = None,
+    region: Annotated[
+        Box, Option(metavar="X Y WIDTH HEIGHT", help="Where centres may lie.")
+    ] = None,
+    form: Form = Format.table,
+    overlays: Overlays = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find taught objects in images."""
+    from fastrec.cli.sources import image_files
+
+    options = {"angle_range": angle_range, "scale_range": scale_range, "region": region}
+    with working(scheduler):
+        locator, files = load_kind(model, Kind.locator), image_files(images)
+        batch = Batch(
+            locator.locate_many, files, max_matches=max_matches, min_score=min_score, **options
+        )
+        path_of = overlays and picture_paths(overlays, files)
+        print_row = printer(form, MATCH_COLUMNS, files, [view.label for view in locator.views_])
+        for file, matches in batch:
+            for match in matches or [None]:
+                print_row(row_of(file, match, MATCH_COLUMNS))
+            if path_of:
+                save_picture(fastrec.drawing.draw_matches(file, matches), path_of(file))
+    raise typer.Exit(batch.n_bad > 0)
+
+
+@app.command()
+def recognize(
+    model: Model,
+    images: Images,
+    form: Form = Format.table,
+    overlays: Overlays = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Say which taught object each image shows."""
+    from fastrec.cli.sources import image_files
+
+    with working(scheduler):
+        recognizer, files = load_kind(model, Kind.recognizer), image_files(images)
+        batch = Batch(recognizer.identify_many, files)
+        path_of = overlays and picture_paths(overlays, files)
+        print_row = printer(form, IDENTITY_COLUMNS, files, recognizer.labels_)
+        for file, identity in batch:
+            print_row(row_of(file, identity, IDENTITY_COLUMNS))
+            if path_of:
+                save_picture(fastrec.drawing.draw_nearest(recognizer, file), path_of(file))
+    raise typer.Exit(batch.n_bad > 0)
+
+
+@app.command()
+def evaluate(
+    model: Model,
+    sources: Sources,
+    label: Label = None,
+    view_step: ViewStep = None,
+    min_score: MinScore = None,
+    angle_range: AngleRange = None,
+    scale_range: ScaleRange = None,
+    worst: Annotated[int, Option(min=0, help="How many of the worst cases to list.")] = 10,
+    scheduler: Scheduler = None,
+) -> None:
+    """Measure a model on labelled images."""
+    from fastrec.cli import evaluation
+    from fastrec.cli.sources import examples
+
+    truth: dict[str, list[Any]] = {}
+    for example in examples(sources, label, view_step):
+        truth.setdefault(example.file, []).append(example)
+    options = {"min_score": min_score, "angle_range": angle_range, "scale_range": scale_range}
+    with working(scheduler):
+        n_bad = evaluation.evaluate(fastrec.load(model), truth, options, worst)
+    raise typer.Exit(n_bad > 0)
+
+
+@app.command()
+def show(
+    model: Model,
+    output: Annotated[Path, Option("--output", "-o", help="The picture to write.")],
+    image: Annotated[
+        Path | None, Option(help="Draw this image's likelihood over pose, or its nearest views.")
+    ] = None,
+) -> None:
+    """Draw what a model has learnt."""
+    if image and output.resolve() == image.resolve():
+        raise ValueError(f"the picture would replace {image}; choose another --output")
+    with working():
+        estimator = fastrec.load(model)
+        if image is None:
+            figure = fastrec.drawing.draw_model(estimator)
+        elif not isinstance(estimator, fastrec.Locator):
+            figure = fastrec.drawing.draw_nearest(estimator, image)
+        elif matches := estimator.locate(image, max_matches=1):
+            figure = fastrec.drawing.draw_likelihood(estimator, image, matches[0])
+        else:
+            raise ValueError(f"no taught object was found in {image}")
+    save_picture(figure, output)
+    say(f"Wrote {output}.")
+
+
+@app.command()
+def warmup() -> None:
+    """Compile everything now, so that no later call has to."""
+    from fastrec.cli.warmup import compile_everything
+
+    with working():
+        compile_everything()
+    say("Ready.")
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, Option("--output", "-o", help="The picture to write.")] = Path(
+        "fastrec-demo.png"
+    ),
+) -> None:
+    """Teach, find and recognise some sample objects."""
+    from fastrec.cli.demo import run
+
+    with working():
+        save_picture(run(), output)
+    say(f"Wrote {output}.")

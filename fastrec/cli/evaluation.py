@@ -1,0 +1,142 @@
+"""`fastrec evaluate`: a model's answers beside the truth."""
+
+import math
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from fastrec.cli.answering import Batch
+from fastrec.cli.tables import Example
+from fastrec.cli.terminal import printable
+from fastrec.locator import Locator
+from fastrec.mixture.poses import wrapped
+
+_NOTHING = "(none)"
+_WIDEST_MATRIX = 25  # labels; more are listed by pairs
+
+
+class Outcome(NamedTuple):
+    """An example, and the `Match` or `Identity` that answers it, if any does."""
+
+    example: Example
+    answer: Any
+
+    @property
+    def found(self) -> str:
+        """The answer's label as text."""
+        return _NOTHING if self.answer is None else str(self.answer.label)
+
+    @property
+    def right(self) -> bool:
+        """Whether the label is right."""
+        return self.answer is not None and self.found == self.example.label
+
+    def errors(self) -> dict[str, float]:
+        """The errors that both sides give the means to measure."""
+        (_, _, pose, viewpoint, _), answer, errors = self.example, self.answer, {}
+        if self.right and pose and hasattr(answer, "x"):
+            errors["position (px)"] = math.dist(pose[:2], (answer.x, answer.y))
+            errors["angle (deg)"] = abs(wrapped(answer.angle - pose[2]))
+        if self.right and viewpoint is not None and answer.viewpoint is not None:
+            errors["viewpoint (deg)"] = abs(wrapped(answer.viewpoint - viewpoint))
+        return errors
+
+
+def evaluate(estimator: Any, truth: dict[str, list[Example]], options: dict, n_worst: int) -> int:
+    """Print the report on each file's examples; returns the number of files that were bad."""
+    outcomes, n_matches = [], 0
+    if locating := isinstance(estimator, Locator):
+        batch = Batch(estimator.locate_many, list(truth), **options)
+    elif any(value is not None for value in options.values()):
+        raise ValueError("a recognizer takes no --min-score, --angle-range or --scale-range")
+    else:
+        batch = Batch(estimator.identify_many, list(truth))
+    for file, answer in batch:
+        outcomes += (
+            paired(truth[file], answer) if locating else [Outcome(e, answer) for e in truth[file]]
+        )
+        n_matches += len(answer) if locating else 0
+    if outcomes:
+        n_extra = n_matches - sum(each.answer is not None for each in outcomes)
+        report(outcomes, n_extra if locating else None, n_worst)
+    return batch.n_bad
+
+
+def paired(examples: list[Example], matches: list[Any]) -> list[Outcome]:
+    """Give each object of one image the nearest match on it or, with no pose, one of its label."""
+
+    def cost(example: Example, match: Any) -> float:
+        if example.pose is None:
+            return 1e6 * (1 + (str(match.label) != example.label)) - match.score
+        distance = math.dist(example.pose[:2], (match.x, match.y))
+        return distance if distance < min(match.view.shape) * match.scale / 4 else math.inf
+
+    costs = sorted(
+        (cost(e, m), i, j) for i, e in enumerate(examples) for j, m in enumerate(matches)
+    )
+    answers: dict[int, int] = {}
+    for value, example, match in costs:
+        if value < math.inf and example not in answers and match not in answers.values():
+            answers[example] = match
+    return [
+        Outcome(e, matches[answers[n]] if n in answers else None) for n, e in enumerate(examples)
+    ]
+
+
+def report(outcomes: list[Outcome], n_extra: int | None, n_worst: int) -> None:
+    """Print accuracy, errors, confusions and the worst cases."""
+    right = sum(each.right for each in outcomes)
+    print(f"Accuracy: {100 * right / len(outcomes):.1f} % ({right} of {len(outcomes)})")
+    if n_extra is not None:
+        print(f"Matches beyond the listed objects: {n_extra}")
+    errors: dict[str, list[float]] = {}
+    for each in outcomes:
+        for name, value in each.errors().items():
+            errors.setdefault(name, []).append(value)
+    if errors:
+        rows = [
+            [name, *(f"{v:.3f}" for v in (np.median(e), np.sqrt(np.mean(np.square(e))), max(e)))]
+            for name, e in errors.items()
+        ]
+        _print("Errors where the label is right", ["", "median", "RMS", "largest"], rows)
+    _print_confusions(Counter((each.example.label, each.found) for each in outcomes))
+
+    def badness(each: Outcome) -> tuple[bool, float, float]:
+        return not each.right, sum(each.errors().values()), -getattr(each.answer, "score", 0)
+
+    rows = [
+        [
+            each.example.file,
+            each.example.label,
+            each.found,
+            f"{each.answer.score:.3f}" if each.answer else "-",
+            ", ".join(f"{name} {value:.2f}" for name, value in each.errors().items()),
+        ]
+        for each in sorted(outcomes, key=badness, reverse=True)[:n_worst]
+    ]
+    _print("Worst cases", ["file", "true", "found", "score", "errors"], rows)
+
+
+def _print_confusions(counts: Counter[tuple[str, str]]) -> None:
+    truths = list(dict.fromkeys(true for true, _ in counts))
+    labels = list(dict.fromkeys([*truths, *(found for _, found in counts)]))
+    if len(labels) > _WIDEST_MATRIX:
+        wrong = [[a, b, str(count)] for (a, b), count in counts.most_common() if a != b]
+        _print("Confusions", ["true", "found", "count"], wrong)
+    else:
+        rows = [[true, *(str(counts[true, found] or ".") for found in labels)] for true in truths]
+        _print("Confusion matrix (true label down, found label across)", ["", *labels], rows)
+
+
+def _print(title: str, header: list[str], rows: list[list[str]]) -> None:
+    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0))
+    for name in header:
+        table.add_column(Text(printable(name)))
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    print(f"\n{title}")
+    Console(width=10_000).print(table)

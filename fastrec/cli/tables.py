@@ -1,0 +1,103 @@
+"""Tables of labelled images, as spreadsheets save them."""
+
+import csv
+import io
+import re
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
+_NAMES = {"image": "file", "path": "file", "filename": "file", "class": "label"}
+_NUMBERS = "x", "y", "angle", "viewpoint"
+_COLUMNS = "file", "label", "mask", *_NUMBERS
+
+
+class Example(NamedTuple):
+    """An image, and one object that it shows."""
+
+    file: str
+    label: str
+    pose: tuple[float, ...] | None = None
+    viewpoint: float | None = None
+    mask: str | None = None
+
+
+def read_table(path: Path) -> list[Example]:
+    """The rows under the header that names `file` and `label`; files are relative to the table."""
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8; save it as 'CSV UTF-8'") from None
+    delimiter, header, rows = _split(path, text)
+    cells = [(line, dict(zip(header, row, strict=False))) for line, row in rows]
+    commas = delimiter != "," and any("," in row.get(n, "") for _, row in cells for n in _NUMBERS)
+    examples = []
+    for (line, named), (_, row) in zip(cells, rows, strict=True):
+        try:
+            if any(row[len(header) :]):
+                raise ValueError("it has more cells than the header")
+            examples.append(_example(named, path.parent, commas))
+        except ValueError as error:
+            raise ValueError(f"{path}, line {line}: {error}") from None
+    if not examples:
+        raise ValueError(f"{path} has no rows under its header")
+    return examples
+
+
+def _split(path: Path, text: str) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
+    """The delimiter is the one under which some row is a header."""
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        except csv.Error as error:
+            raise ValueError(f"{path}, line {reader.line_num}: {error}") from None
+        for number, (line, row) in enumerate(rows):
+            header = [_column(cell) for cell in row]
+            if {"file", "label"} <= set(header):
+                if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+                    raise ValueError(f"{path}, line {line}: two columns give the {twice[0]}")
+                return (
+                    delimiter,
+                    header,
+                    [e for e in rows[number + 1 :] if any(e[1]) and e[1] != row],
+                )
+    raise ValueError(f"{path} needs a header with the columns 'file' and 'label'")
+
+
+def _column(cell: str) -> str:
+    name = re.sub(r"[(\[](px|pixels?|deg|degrees?|°)[)\]]|[\s_\ufeff-]", "", cell.lower())
+    return _NAMES.get(name, name)
+
+
+def _example(row: dict[str, str], folder: Path, decimal_commas: bool) -> Example:
+    file, label, mask = (_text(row.get(name, "")) for name in ("file", "label", "mask"))
+    if not file or not label:
+        raise ValueError(f"its {'label' if file else 'file'} is empty")
+    *pose, viewpoint = (_number(row.get(name, ""), name, decimal_commas) for name in _NUMBERS)
+    given = tuple(value for value in pose if value is not None)
+    if len(given) in (1, 2):
+        raise ValueError("a pose needs all of x, y and angle")
+    file, mask = (name and str(folder / name.replace("\\", "/")) for name in (file, mask))
+    return Example(
+        file, unicodedata.normalize("NFC", label), given or None, viewpoint, mask or None
+    )
+
+
+def _text(cell: str) -> str:
+    """Less the apostrophe that keeps a spreadsheet from taking it for a formula."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_SIGNS) else cell
+
+
+def _number(cell: str, name: str, decimal_commas: bool) -> float | None:
+    text = re.sub(r"\s|°$|^'", "", cell).replace("\u2212", "-")
+    if not text:
+        return None
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+\.\d*|[-+]?[1-9]\d{0,2}(\.\d{3})+,\d*", text):
+        text = text.replace(min(",.", key=text.index), "")
+    elif re.fullmatch(r"[-+]?[1-9]\d{0,2}" + (r"\.\d{3}" if decimal_commas else r",\d{3}"), text):
+        raise ValueError(f"{name} '{cell}' is ambiguous; save it without a thousands separator")
+    if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+        raise ValueError(f"{name} '{cell}' is not a number")
+    return float(text.replace(",", "."))

@@ -1,0 +1,66 @@
+"""`fastrec train`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import fastrec
+from fastrec.batches import LessonError, watched
+from fastrec.cli.tables import Example
+from fastrec.cli.terminal import progress
+from fastrec.images import read_image, read_mask
+
+Box = tuple[int, int, int, int]
+
+
+def estimator_for(output: Path, kind: str | None, paper: bool, add: bool, force: bool) -> Any:
+    """A new estimator, or with `add` the one in `output`."""
+    if add:
+        estimator = fastrec.load(output)
+        if kind not in (None, type(estimator).__name__.lower()) or paper:
+            raise ValueError(f"--add keeps the kind and method of {output}; leave them out")
+        return estimator
+    if output.exists() and not force:
+        raise ValueError(f"{output} exists; use --add to extend it, or --force to replace it")
+    if not output.parent.is_dir():
+        raise ValueError(f"there is no folder {output.parent} to write the model in")
+    maker = fastrec.Recognizer if kind == "recognizer" else fastrec.Locator
+    return maker.paper() if paper else maker()
+
+
+def teach(estimator: Any, examples: list[Example], crop: Box | None) -> None:
+    """Add the examples to the estimator."""
+    locating = isinstance(estimator, fastrec.Locator)
+    images, masks, poses = zip(*(_lesson(each, crop, locating) for each in examples), strict=True)
+    options = {"masks": masks, "poses": poses} if locating else {}
+    labels, viewpoints = [each.label for each in examples], [each.viewpoint for each in examples]
+    try:
+        with progress("Teaching", len(examples)) as advance, watched(advance):
+            estimator.partial_fit(images, labels, viewpoints=viewpoints, **options)
+    except LessonError as error:
+        raise ValueError(
+            f"cannot learn from {examples[error.number].file}: {error.reason}"
+        ) from None
+
+
+def _lesson(example: Example, crop: Box | None, locating: bool) -> tuple[Any, Any, Any]:
+    if crop is None and example.mask is None:
+        return example.file, None, example.pose
+    grey, opaque = read_image(example.file)
+    height, width = grey.shape
+    try:
+        mask = opaque if example.mask is None else read_mask(example.mask, grey.shape)
+    except ValueError as error:
+        raise ValueError(f"{example.file}: {error}") from None
+    x, y, across, down = crop or (0, 0, width, height)
+    if not (0 <= x < x + across <= width and 0 <= y < y + down <= height):
+        raise ValueError(
+            f"--crop X Y WIDTH HEIGHT leaves {example.file}, which is {width}x{height}"
+        )
+    window = np.s_[y : y + down, x : x + across]
+    grey, mask = grey[window].copy(), None if mask is None else mask[window].copy()
+    pose = example.pose and (example.pose[0] - x, example.pose[1] - y, example.pose[2])
+    if mask is None or locating:
+        return grey, mask, pose
+    return np.dstack([grey, mask]), None, None

@@ -1,0 +1,170 @@
+import csv
+import io
+import json
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+from PIL import Image
+
+from fastrec.cli import main
+from fastrec.synthetic import sample_solid
+from tests.scenes import scene_of
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, objects):
+    """Runs a command in a folder that holds parts/LABEL/1.png, frames/ and a model of the parts."""
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["fastrec", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    monkeypatch.chdir(tmp_path)
+    for name in "cup", "cat":
+        save(f"parts/{name}/1.png", objects[name].image)
+        save(f"frames/{name}.png", scene_of((objects[name], (150, 120, 30))))
+    save("frames/empty.png", scene_of())
+    run("train parts -o m")
+    return run
+
+
+def save(path, pixels):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path)
+
+
+def rows(printed):
+    return [json.loads(line) for line in printed.out.splitlines()]
+
+
+def test_the_three_formats_say_the_same(run):
+    cat, cup, empty = rows(run("locate m frames -f jsonl --overlays out"))
+    assert (cat["label"], cup["label"], empty["label"]) == ("cat", "cup", None)
+    assert (cup["x"], cup["y"], cup["angle"]) == pytest.approx((150, 120, 30), abs=0.05)
+    table = list(csv.DictReader(io.StringIO(run("locate m frames -f csv").out)))
+    assert list(table[1]) == list(cup) and float(table[1]["x"]) == pytest.approx(cup["x"])
+    assert run("locate m frames").out.splitlines()[2].split()[1:3] == ["cup", f"{cup['x']:.3f}"]
+    assert len(list(Path("out").glob("*.overlay.png"))) == 3
+
+
+def test_a_bad_file_is_named_and_the_rest_are_done(run):
+    Path("frames/broken.png").write_text("no picture")
+    printed = run("locate m frames gone.png -f jsonl", status=1)
+    assert len(rows(printed)) == 3 and "broken.png" in printed.err and "gone.png" in printed.err
+
+
+def test_a_crop_is_added_to_a_model(run, objects):
+    save("frame.png", scene_of((objects["camera"], (150, 120, 0)), ground="gravel"))
+    run("train frame.png --crop 110 85 81 71 --label camera --add -o m")
+    found = rows(run("locate m frame.png frames/cup.png -f jsonl"))
+    assert [row["label"] for row in found] == ["camera", "cup"]
+    assert (found[0]["x"], found[0]["y"]) == pytest.approx((150, 120), abs=0.01)
+
+
+@pytest.mark.parametrize("unit", [1, 5])
+def test_coil_names_give_labels_and_viewpoints(run, unit):
+    for at in range(0, 360, 20):
+        save(f"coil/obj4__{at // unit}.png", sample_solid("coffee", at).image)
+    run("train coil --kind recognizer -o r")
+    save("query.png", sample_solid("coffee", 127).image)
+    (row,) = rows(run("recognize r query.png -f jsonl --overlays out"))
+    assert (row["label"], row["viewpoint"]) == ("obj4", pytest.approx(127, abs=4))
+    assert "100.0 % (18 of 18)" in run("evaluate r coil").out
+
+
+def test_labels_stay_text(run):
+    label = "=1+[bold]$\\x$"
+    Path("t.csv").write_text(f"file,label\nparts/cup/1.png,{label}\n")
+    run("train t.csv -o n")
+    printed = run("locate n frames/cup.png -f csv --overlays out").out
+    assert f'"\'{label}"' in printed
+    Path("found.csv").write_text(printed)
+    report = run("evaluate n found.csv").out
+    assert "100.0 %" in report and label in report
+
+
+def test_evaluate_reports_errors_confusions_and_the_worst(run):
+    Path("t.csv").write_text(
+        "file,label,x,y,angle\nframes/cup.png,cup,153,124,30\n"
+        "frames/cat.png,cup,150,120,30\nframes/empty.png,cat,9,9,9\n"
+    )
+    lines = [line.split() for line in run("evaluate m t.csv --worst 1").out.splitlines()]
+    assert lines[0][1:3] == ["33.3", "%"] and lines[-1][:3] == ["frames/empty.png", "cat", "(none)"]
+    assert float(next(line for line in lines if line[:1] == ["position"])[2]) == pytest.approx(
+        5, abs=0.05
+    )
+    assert ["cup", "1", "1", "."] in lines
+
+
+@pytest.mark.parametrize("kind", ["", "--paper", "--kind recognizer", "--kind recognizer --paper"])
+def test_show_draws_every_kind_of_model(run, kind):
+    run(f"train parts -o m --force {kind}")
+    for option in "", "--image frames/cup.png":
+        run(f"show m -o picture.png {option}")
+        assert Image.open("picture.png").convert("L").entropy() > 1
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train parts -o m", "m exists"),
+        ("train parts -o nowhere/m", "no folder nowhere"),
+        ("train frames -o n", "empty.png: it has no contrast"),
+        ("train frames/cup.png --crop 300 0 99 99 -o n", "which is 320x240"),
+        ("recognize m frames", "is a locator"),
+        ("locate frames/cup.png frames", "not a fastrec model"),
+        ("locate gone frames", "gone: No such file"),
+        ("locate m frames --min-score 60", "min_score must be"),
+        ("show m -o picture.xyz", "xyz"),
+    ],
+)
+def test_a_mistake_gives_one_line(run, line, cause):
+    before = Path("m").read_bytes()
+    (message,) = (each for each in run(line, 1).err.splitlines() if "Compiling" not in each)
+    assert cause in message and Path("m").read_bytes() == before
+
+
+def test_a_scheduler_gives_the_local_results(run):
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        run(f"train parts -o n --scheduler {cluster.scheduler_address}")
+        remote = run(f"locate n frames --scheduler {cluster.scheduler_address}")
+    assert remote.out == run("locate m frames").out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_ctrl_c_stops_a_batch_quietly(run):
+    command = [sys.executable, "-m", "fastrec", "locate", "-f", "jsonl", "m", *["frames"] * 3000]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate()
+    assert process.returncode == 130 and b"Traceback" not in err and out.count(b"\n") < 8000
+
+
+def test_help_needs_no_heavy_import():
+    script = "import sys, fastrec.cli; print({'numpy', 'numba', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_demo_finds_everything(run):
+    printed = run("demo").out
+    assert "not found" not in printed and printed.count("found: coffee vase") == 2
+    assert Path("fastrec-demo.png").exists()
+
+
+def test_warmup_leaves_nothing_to_compile(run):
+    run("warmup")
+    command = [sys.executable, "-m", "fastrec", "demo"]
+    assert (
+        "Compiling"
+        not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    )
