@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+
+from fastrec.images import frozen
+from fastrec.jit import kernel, subroutine
 
 _PLAIN_SHARE = 0.5  # of the border
 _MIN_TOLERANCE = 0.04  # of the image's contrast
 _MAX_TOLERANCE = 0.25
+_SPECK = 0.02  # of the object's area
 
 
 class Backdrop(NamedTuple):
@@ -36,15 +39,50 @@ def object_mask(grey: np.ndarray) -> np.ndarray:
     backdrop = plain_backdrop(grey)
     if backdrop is None:
         return np.ones(grey.shape, bool)
-    differs = np.abs(grey - np.float32(backdrop.level)) > backdrop.tolerance
-    if not differs.any():
-        return ~differs
-    mask = _without_small_blobs(differs, 0.02 * np.count_nonzero(differs))
-    return mask if mask.all() else ~_without_small_blobs(~mask, 0.02 * np.count_nonzero(mask))
+    mask = np.empty(grey.shape, bool)
+    _object_mask(
+        frozen(np.asarray(grey, np.float32)), *backdrop, np.empty((2, grey.size), np.int32), mask
+    )
+    return mask
 
 
-def _without_small_blobs(mask: np.ndarray, least: float) -> np.ndarray:
-    blobs, _ = ndimage.label(mask)
-    sizes = np.bincount(blobs.ravel())
-    sizes[0] = 0
-    return (sizes >= min(least, sizes.max() / 4))[blobs]
+@kernel
+def _object_mask(
+    grey: np.ndarray, level: float, tolerance: float, work: np.ndarray, mask: np.ndarray
+) -> None:
+    values, flat = grey.reshape(grey.size), mask.reshape(mask.size).view(np.uint8)
+    for pixel in range(len(flat)):
+        flat[pixel] = abs(values[pixel] - level) > tolerance
+    for value in range(1, -1, -1):
+        _flip_small_blobs(flat, grey.shape[1], value, _SPECK * flat.sum(), work)
+
+
+@subroutine
+def _flip_small_blobs(
+    flat: np.ndarray, width: int, value: int, least: float, work: np.ndarray
+) -> None:
+    """Flip connected pixels of `value` that number under `least`, and a quarter of the largest."""
+    queue, ends, n_blobs, n_queued, largest = work[0], work[1], 0, 0, 0
+    for seed in range(len(flat)):
+        if flat[seed] != value:
+            continue
+        first = done = n_queued
+        queue[n_queued], flat[seed], n_queued = seed, 2, n_queued + 1
+        while done < n_queued:
+            pixel, done = queue[done], done + 1
+            column = pixel % width
+            for other in (
+                pixel - (column > 0),
+                pixel + (column < width - 1),
+                pixel - width,
+                pixel + width,
+            ):
+                if 0 <= other < len(flat) and flat[other] == value:
+                    queue[n_queued], flat[other], n_queued = other, 2, n_queued + 1
+        ends[n_blobs], n_blobs, largest = n_queued, n_blobs + 1, max(largest, n_queued - first)
+    first = 0
+    for end in ends[:n_blobs]:
+        kept = end - first >= min(least, largest / 4)
+        for pixel in queue[first:end]:
+            flat[pixel] = value if kept else 1 - value
+        first = end

@@ -11,6 +11,7 @@ from fastrec.jit import single_threaded, thread_count
 
 Errors = Literal["raise", "return"]
 BAD_INPUT = ValueError, TypeError, OSError
+_CHUNK = 4
 _WINDOW = 256  # items a worker; joblib would run ahead of a slow reader without bound
 _watcher: ContextVar[Callable[[], None]] = ContextVar("watcher", default=lambda: None)
 
@@ -44,16 +45,18 @@ def _outcomes(work: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]
         return
     import joblib
 
-    backend, n_jobs = joblib.parallel.get_active_backend(prefer="threads")
+    backend, n_jobs = joblib.parallel.get_active_backend()
     items = itertools.chain(head, items)
     with contextlib.ExitStack() as stack:
         if hasattr(backend, "client"):
             from fastrec.cluster import shipped
 
             work, n_jobs = stack.enter_context(shipped(work, backend.client)), n_jobs or -1
+        # Threads would queue for the GIL over every short task; other backends size their own.
+        size = _CHUNK if n_jobs is None else "auto"
         n_jobs = n_jobs or thread_count()
         parallel = stack.enter_context(
-            joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
+            joblib.Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=size)
         )
         for first in items:
             rest = itertools.islice(items, _WINDOW * joblib.effective_n_jobs(n_jobs) - 1)

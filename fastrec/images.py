@@ -86,7 +86,7 @@ def _from_array(pixels: np.ndarray) -> Picture:
 
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only, C-ordered view, so that kernels compile once for every caller's arrays."""
-    view = np.require(array, requirements=["C", "A"]).view()
+    view = array.view() if array.flags.c_contiguous and array.flags.aligned else array.copy()
     view.flags.writeable = False
     return view
 

@@ -1,6 +1,7 @@
 import itertools
 import multiprocessing
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -10,6 +11,7 @@ from distributed import Client, LocalCluster
 
 from fastrec import Locator, Recognizer
 from fastrec.batches import stream
+from fastrec.jit import thread_count
 from tests.scenes import scene_of
 
 
@@ -35,6 +37,11 @@ def test_an_endless_stream_is_read_only_a_little_ahead():
         results = stream(abs, counter)
         assert list(itertools.islice(results, 1500)) == list(range(1500))
     assert next(counter) < 2100
+
+
+def test_a_batch_uses_every_thread():
+    meeting = threading.Barrier(thread_count(), timeout=30)
+    assert len(set(stream(lambda _: meeting.wait(), range(8 * meeting.parties)))) == meeting.parties
 
 
 def test_one_model_serves_many_threads(case):

@@ -91,6 +91,15 @@ def test_faint_and_blurred_parts(objects, contrast, blur):
     assert_pose(match, POSE, pixels=0.2, degrees=0.3)
 
 
+@pytest.mark.parametrize("inset", range(8, 16))
+def test_a_drawing_with_perfectly_sharp_edges_is_learnt_on_any_grid(inset):
+    drawing = np.zeros((120, 160), np.uint8)
+    drawing[inset : inset + 96, inset : inset + 120] = 255
+    drawing[inset : inset + 48, inset : inset + 24] = 0
+    (match,) = Locator().fit([drawing], [0]).locate(np.pad(np.rot90(drawing), (7, 30)))
+    assert_pose(match, (66.5, 86.5, 90), pixels=0.02, degrees=0.02)
+
+
 def test_a_thin_wire_is_found():
     y, x = np.indices((200, 260))
     wire = silhouette(abs(y - 100 - 70 * np.sin(x**2 / 9000)) < 2.5)

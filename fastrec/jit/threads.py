@@ -43,8 +43,7 @@ def single_threaded() -> Iterator[None]:
 
 def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[work(item) for item in items]`, shared between the caller and the pool."""
-    n_helpers = min(thread_count(), len(items)) - 1
-    if n_helpers < 1:
+    if len(items) < 2 or (n_helpers := min(thread_count(), len(items)) - 1) < 1:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))

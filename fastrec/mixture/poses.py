@@ -105,22 +105,3 @@ class Found(NamedTuple):
     score: float
     evidence: dict[int, float]  # log-likelihood of each view that was tried here, up to a constant
     viewpoint: float | None = None
-
-
-def standard_errors(
-    information: np.ndarray, doubt: float, radius: float, pose: Pose, anchor: complex
-) -> tuple[float, float, float]:
-    """The errors of a pose's (x, y, degrees).
-
-    `information` is about moves of an object of `radius`: x and y along the scene's axes, then a
-    counter-clockwise turn in radians and any changes of scale, both about `anchor`. Information
-    below the share `doubt` of that about the position is taken for none, and leaves the error of
-    a guess.
-    """
-    units = np.array([1, 1, radius, radius, radius, radius][: len(information)])
-    amounts, axes = np.linalg.eigh(information / np.outer(units, units))
-    amounts = np.maximum(amounts - doubt * (information[0, 0] + information[1, 1]), radius**-2)
-    arm = (complex(pose.x, pose.y) - anchor) / radius
-    lever = [[1, 0, arm.imag], [0, 1, -arm.real], [0, 0, 180 / math.pi / radius]]
-    x, y, angle = np.sqrt(np.square(lever @ axes[:3]) @ (1 / amounts)).tolist()
-    return x, y, angle

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from fastrec.images import frozen
-from fastrec.jit import inline, kernel, simd, subroutine
+from fastrec.jit import even_slices, inline, kernel, simd, subroutine, thread_map
 from fastrec.jit.maths import clip
 from fastrec.jit.simd import LANES, Vector
 
@@ -25,6 +25,7 @@ MARGIN = 4  # floats before a row in `blend_rows`; it needs `SLACK` more in all
 SLACK = MARGIN + 4 * LANES
 _TAPS = {2: np.array([1, 3, 3, 1], np.float32) / 8, 3: np.array([1, 2, 3, 2, 1], np.float32) / 9}
 _NOISE_SAMPLES = 1024
+_WORTH_THREADS = 250_000  # pixels
 
 
 def nearest_step(step: float) -> int:
@@ -52,7 +53,14 @@ class Pyramid:
             source = self.plane(step // factor)
             height, width = (-(-side // step) for side in self.shape)
             shrunk = np.empty((height, width), np.uint16)
-            _shrink(source, _TAPS[factor], np.empty(factor * width + SLACK, np.float32), shrunk)
+
+            def shrink(rows: slice) -> None:
+                spare = np.empty(factor * width + SLACK, np.float32)
+                _shrink(source, _TAPS[factor], rows.start, spare, shrunk[rows])
+
+            thread_map(
+                shrink, even_slices(height) if shrunk.size > _WORTH_THREADS else [slice(0, height)]
+            )
             self._planes[step] = frozen(shrunk).view(np.uint8), 2
         return self._planes[step]
 
@@ -122,11 +130,11 @@ def blend_rows(plane: Plane, top: int, taps: np.ndarray, row: np.ndarray) -> Non
 
 
 @kernel
-def _shrink(plane: Plane, taps: np.ndarray, row: np.ndarray, shrunk: np.ndarray) -> None:
+def _shrink(plane: Plane, taps: np.ndarray, top: int, row: np.ndarray, shrunk: np.ndarray) -> None:
     factor, (height, width) = len(taps) - 2, shrunk.shape
     tail = simd.scratch(LANES, np.uint16)
     for y in range(height):
-        blend_rows(plane, factor * y - 1, taps, row)
+        blend_rows(plane, factor * (top + y) - 1, taps, row)
         for x in range(0, width, LANES):
             blend = simd.full(0.5, np.float32, LANES)
             for tap in range(len(taps)):

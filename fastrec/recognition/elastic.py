@@ -11,7 +11,7 @@ from fastrec.images import ImageLike, Picture, read_image
 from fastrec.mixture.cells import matching
 from fastrec.mixture.cells.framing import Framed
 from fastrec.mixture.cells.looks import N_CHANNELS, SIDE
-from fastrec.mixture.cells.sketches import all_round, sketches_of
+from fastrec.mixture.cells.sketches import all_round, likeness_of, sketches_of
 from fastrec.recognition.thumbnails import no_thumbnails, thumbnail
 
 GRID = N_CHANNELS, SIDE, SIDE
@@ -58,7 +58,7 @@ class ElasticViews:
             scores[chosen] = np.maximum(scores[chosen], found - doubt)
 
         grids = query.object_cells([n * _TURN for n in range(_N_TURNS // 4)])
-        likeness = all_round(sketches_of(grids)) @ self._sketches[0].T
+        likeness = likeness_of(all_round(sketches_of(grids)), self._sketches[0])
         verify(grids[0], _best(likeness[0], _N_UPRIGHT), 0, False)
         if peaks := _promising_turns(likeness):
             turned = query.object_cells([angle for _, angle in peaks])
@@ -67,7 +67,10 @@ class ElasticViews:
         if query.is_crop and scores.max() < _CLEAR:
             cells = query.frame_cells()
             verify(
-                cells, _best(self._sketches[1] @ sketches_of(cells)[0], _N_COVERED), _DOUBT, True
+                cells,
+                _best(likeness_of(sketches_of(cells), self._sketches[1])[0], _N_COVERED),
+                _DOUBT,
+                True,
             )
         return scores, -_SHARPNESS * np.log(1.02 - scores)
 
@@ -79,7 +82,7 @@ class ElasticViews:
 def _view(image: ImageLike) -> tuple[np.ndarray, ...]:
     picture = read_image(image)
     framed = Framed(picture)
-    if not framed.has_contrast:
+    if picture.grey.min() == picture.grey.max():
         raise ValueError("it has no contrast")
     return framed.object_cells([0.0])[0], framed.frame_cells(), thumbnail(picture.grey)
 

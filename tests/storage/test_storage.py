@@ -149,11 +149,12 @@ def test_a_label_that_cannot_be_saved_is_named(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_generic_cpu_gives_identical_poses():
+@pytest.mark.parametrize("kind", ["locator", "recognizer"])
+def test_a_generic_cpu_gives_identical_results(kind):
     script = (
         "from tests.storage.test_storage import *;"
-        "print(answer(fastrec.load(FOLDER / 'locator-v1.fastrec')))"
+        f"print(answer(fastrec.load(FOLDER / '{kind}-v1.fastrec')))"
     )
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": str(FOLDER.parents[2])}
     printed = subprocess.check_output([sys.executable, "-c", script], env=generic, text=True)
-    assert printed.strip() == str(answer(fastrec.load(FOLDER / "locator-v1.fastrec")))
+    assert printed.strip() == str(answer(fastrec.load(FOLDER / f"{kind}-v1.fastrec")))

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastrec.backdrop import object_mask
 from fastrec.images import Picture
+from fastrec.jit import kernel, simd, subroutine
 from fastrec.mixture.cells.looks import N_CHANNELS, SIDE, THUMBNAIL, describe
 from fastrec.mixture.pyramid import WHITE, Pyramid
 
@@ -27,20 +28,14 @@ class Framed:
             grey = np.where(opaque, grey, grey[opaque].min())
         self.pyramid = Pyramid(grey)
         step = self.pyramid.step_near(math.sqrt(grey.size) / 64)
-        values, mask = self._outline(step, opaque)
-        if step > 1 and (area := np.count_nonzero(mask)) < _OUTLINE_PIXELS / 3:
-            step = self.pyramid.step_near(step * math.sqrt(max(int(area), 9) / _OUTLINE_PIXELS))
-            values, mask = self._outline(step, opaque)
-        self.has_contrast = bool(np.ptp(values) > 0)
-        mask = mask if mask.any() else ~mask
-        (y, var_y), (x, var_x) = (_moments(mask.sum(axis=axis)) for axis in (1, 0))
-        self.centre = complex(x + 0.5, y + 0.5) * step - (0.5 + 0.5j)
-        self.radius = math.sqrt(var_x + var_y + 1) * step
+        area, centre, variance, outside, inside = self._outline(step, opaque)
+        if step > 1 and area < _OUTLINE_PIXELS / 3:
+            step = self.pyramid.step_near(step * math.sqrt(max(area, 9) / _OUTLINE_PIXELS))
+            area, centre, variance, outside, inside = self._outline(step, opaque)
+        self.centre = (centre + 0.5 + 0.5j) * step - (0.5 + 0.5j)
+        self.radius = math.sqrt(variance + 1) * step
         self.is_crop = self.radius > _FILLS_FRAME * math.sqrt(grey.size)
-        self.backdrop, self.sign = math.nan, 1.0
-        if not mask.all():
-            self.backdrop = float(values[~mask].mean()) * WHITE
-            self.sign = math.copysign(1, float(values[mask].mean()) * WHITE - self.backdrop)
+        self.backdrop, self.sign = outside * WHITE, -1.0 if inside < outside else 1.0
 
     def object_cells(self, angles: list[float]) -> np.ndarray:
         """The looks of cells on the object, under grids turned by these angles in radians."""
@@ -54,11 +49,12 @@ class Framed:
         centre = complex(*self.pyramid.shape[::-1]) / 2 - (0.5 + 0.5j)
         return self._cells(math.sqrt(height * width), centre, [(width, 1j * height)], math.nan)[0]
 
-    def _outline(self, step: int, opaque: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    def _outline(
+        self, step: int, opaque: np.ndarray | None
+    ) -> tuple[int, complex, float, float, float]:
         values = self.pyramid.values(step)
-        if opaque is not None:
-            return values, opaque[::step, ::step]
-        return values, _without_second_backdrop(values, object_mask(values))
+        mask = object_mask(values) if opaque is None else opaque[::step, ::step].copy()
+        return _measure(values, mask, opaque is None)
 
     def _cells(self, pitch: float, centre: complex, axes: list, outside: float) -> np.ndarray:
         step = self.pyramid.step_near(pitch)
@@ -70,20 +66,51 @@ class Framed:
         return cells
 
 
-def _without_second_backdrop(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+@kernel
+def _measure(
+    values: np.ndarray, mask: np.ndarray, guessed: bool
+) -> tuple[int, complex, float, float, float]:
+    """The object's area, centre and variance, then the mean grey outside it (or NaN) and inside."""
+    area, _, _, outside, _ = _moments(values, mask)
+    if guessed and 0 < area < mask.size:
+        _drop_second_backdrop(values.reshape(values.size), outside, area, mask.reshape(mask.size))
+    if not mask.any():
+        mask[:] = True
+    return _moments(values, mask)
+
+
+@subroutine
+def _moments(values: np.ndarray, mask: np.ndarray) -> tuple[int, complex, float, float, float]:
+    area, x, y, squares, outside, inside = 0, 0, 0, 0, 0.0, 0.0
+    for row in range(mask.shape[0]):
+        for column in range(mask.shape[1]):
+            if mask[row, column]:
+                area, x, y, squares = area + 1, x + column, y + row, squares + row**2 + column**2
+                inside += values[row, column]
+            else:
+                outside += values[row, column]
+    centre = complex(x / area, y / area)
+    return (
+        area,
+        centre,
+        squares / area - abs(centre) ** 2,
+        outside / (mask.size - area),
+        inside / area,
+    )
+
+
+@subroutine
+def _drop_second_backdrop(values: np.ndarray, level: float, area: int, mask: np.ndarray) -> None:
     """A padded or turned photograph has a second plain grey, close to that of its border."""
-    if mask.all() or not mask.any():
-        return mask
-    height = np.abs(values - values[~mask].mean())
-    bins = np.minimum(height[mask] * (64 / height.max()), 63).astype(np.intp)
-    counts = np.convolve(np.bincount(bins, minlength=64), [1, 1, 1], "same")
-    plain = int(counts[:26].argmax())
-    if counts[plain] < 0.15 * len(bins) or counts[plain] < 3 * counts[plain + 4]:
-        return mask
-    return mask & (height > (plain + 3) * height.max() / 64)
-
-
-def _moments(counts: np.ndarray) -> tuple[float, float]:
-    places, shares = np.arange(len(counts)), counts / counts.sum()
-    mean = float(shares @ places)
-    return mean, float(shares @ (places - mean) ** 2)
+    counts, top = simd.scratch(66, np.int64), 1e-9
+    counts[:] = 0
+    for value in values:
+        top = max(top, abs(value - level))
+    for pixel in range(len(values)):
+        counts[min(int(abs(values[pixel] - level) * (64 / top)), 63) + 1] += mask[pixel]
+    for height in range(64):  # each bin joins its neighbours
+        counts[height] += counts[height + 1] + counts[height + 2]
+    plain = counts[:26].argmax()
+    if counts[plain] >= 0.15 * area and counts[plain] >= 3 * counts[plain + 4]:
+        for pixel in range(len(values)):
+            mask[pixel] &= abs(values[pixel] - level) > (plain + 3) * top / 64

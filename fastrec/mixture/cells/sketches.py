@@ -2,16 +2,24 @@
 
 import numpy as np
 
+from fastrec.jit import kernel, simd
 from fastrec.mixture.cells.looks import GREY, N_CHANNELS, N_DIRECTIONS, SIDE
 
+_WIDE = 32
 _SIDE = 6
 _LENGTH = N_CHANNELS * _SIDE**2
+
+
+def _widened(matrix: np.ndarray) -> np.ndarray:
+    wide = simd.aligned_zeros((len(matrix), simd.padded(matrix.shape[1], _WIDE)))
+    wide[:, : matrix.shape[1]] = matrix
+    return wide
 
 
 def _pooling() -> np.ndarray:
     along = np.exp(-((np.arange(SIDE) - np.linspace(2, SIDE - 3, _SIDE)[:, None]) ** 2) / 3)
     pooling = np.kron(along, along).T.astype(np.float32)
-    return pooling - pooling.mean(axis=1, keepdims=True)
+    return _widened(pooling - pooling.mean(axis=1, keepdims=True))
 
 
 def _quarter_turns() -> np.ndarray:
@@ -27,10 +35,39 @@ _POOLING, _QUARTER_TURNS = _pooling(), _quarter_turns()
 
 def sketches_of(cells: np.ndarray) -> np.ndarray:
     """A unit vector for each grid; the dot product of two says how alike they are."""
-    pooled = (cells.reshape(-1, SIDE * SIDE).astype(np.float32) @ _POOLING).reshape(-1, _LENGTH)
-    return pooled / (np.sqrt(np.einsum("ij,ij->i", pooled, pooled))[:, None] + 1e-3)
+    pooled = _product(cells.reshape(-1, SIDE * SIDE).astype(np.float32), _POOLING)
+    pooled = pooled[:, : _SIDE**2].reshape(-1, _LENGTH)
+    return pooled / (np.sqrt(np.square(pooled).sum(axis=1, keepdims=True)) + 1e-3)
+
+
+def likeness_of(queries: np.ndarray, views: np.ndarray) -> np.ndarray:
+    """The dot product of each query's sketch with each view's."""
+    return _product(views, _widened(queries.T))[:, : len(queries)].T
 
 
 def all_round(sketches: np.ndarray) -> np.ndarray:
     """From the sketches of grids turned through a quarter circle, those of the whole circle."""
-    return sketches[:, _QUARTER_TURNS].transpose(1, 0, 2).reshape(-1, _LENGTH)
+    return sketches.take(_QUARTER_TURNS, axis=1).transpose(1, 0, 2).reshape(-1, _LENGTH)
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Not BLAS, whose threads fight those of a batch, and whose rounding depends on the CPU."""
+    product = np.empty((len(left), right.shape[1]), np.float32)
+    _multiply(left, right, product)
+    return product
+
+
+@kernel
+def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
+    last, width = len(left) - 1, right.shape[1]
+    for row in range(0, len(left), 4):
+        rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        first, second, third, fourth = left[rows[0]], left[rows[1]], left[rows[2]], left[rows[3]]
+        for column in range(0, width, _WIDE):
+            a = b = c = d = simd.full(0, np.float32, _WIDE)
+            for k in range(len(right)):
+                values = simd.load(right, k * width + column, _WIDE)
+                a, b = a + values * first[k], b + values * second[k]
+                c, d = c + values * third[k], d + values * fourth[k]
+            for n, sums in enumerate((a, b, c, d)):
+                simd.store(product, rows[n] * width + column, sums)

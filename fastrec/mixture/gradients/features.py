@@ -201,7 +201,7 @@ def _edge_points(sheets: _Sheets, step: int, gradients: np.ndarray) -> np.ndarra
     offset = ((parts[..., 2] + 1j * parts[..., 3]) * normal.conj()).real / labels.OFFSET_UNIT
     strength = gradients[labels.STRENGTH][inner]
     priority = (
-        strength**0.3 * (np.abs(offset) < 0.6) * _covered(ground, 0.1) * sheets.usable(step, 1)
+        strength**0.3 * (np.abs(offset) < 0.66) * _covered(ground, 0.1) * sheets.usable(step, 1)
     )
     rows, columns = picked = _spread_out(
         priority * sheets.above_noise(step, strength), 3, N_EDGE_POINTS

@@ -14,7 +14,7 @@ BORDER = 2  # rows and columns of zeros round them
 N_UNSIGNED, N_SIGNED = 8, 16  # response maps: orientations modulo 180 degrees, then directions
 N_MAPS = N_UNSIGNED + N_SIGNED
 MAX_RESPONSE = 3
-OFFSET_UNIT = 100.0  # an edge's offset is stored in these parts of a pixel
+OFFSET_UNIT = 78.0  # an edge's offset is stored in these parts of a pixel
 
 _SMOOTH, _DIFFER = np.array([3, 10, 3], np.float32) / 16, np.array([-0.5, 0, 0.5], np.float32)
 _POOL = np.array([1, 3, 3, 1], np.float32) / 8
@@ -87,11 +87,12 @@ def find_edges(gradients: np.ndarray, floor: float, edges: np.ndarray) -> None:
             simd.load(strength, at + stride, LANES),
         )
         here = simd.load(strength, at, LANES)
+        rest = here * 1.5 + floor  # makes the offset about linear, for sharp and soft edges alike
         unit = 127 / simd.sqrt(here * here + floor * floor)
         packed = _byte(simd.load(gradients[GX], at, LANES) * unit, 0)
         packed |= _byte(simd.load(gradients[GY], at, LANES) * unit, 1)
-        packed |= _byte((right - left) / (right + left + floor) * 127, 2)
-        packed |= _byte((below - above) / (below + above + floor) * 127, 3)
+        packed |= _byte((right - left) / (right + left + rest) * 127, 2)
+        packed |= _byte((below - above) / (below + above + rest) * 127, 3)
         simd.store(edges, at, packed)
 
 

@@ -40,6 +40,7 @@ class Library:
             for each in features
         )
         self.followers, self.neighbours = self._turntables()
+        self.rehearsed = False
         self._plan: tuple[tuple, list[Trials]] = (), []
 
     def trials(self, angles: tuple[float, float], scales: tuple[float, float]) -> list[Trials]:

@@ -7,12 +7,21 @@ import numpy as np
 
 from fastrec.jit import even_slices, thread_count, thread_map
 from fastrec.mixture.gradients import alignment, scoring, turntable
-from fastrec.mixture.gradients.candidates import MERIT, VIEW, at_of, shortlist, turn_of
+from fastrec.mixture.gradients.candidates import (
+    MERIT,
+    N_COLUMNS,
+    VIEW,
+    at_of,
+    row_of,
+    shortlist,
+    turn_of,
+)
 from fastrec.mixture.gradients.checking import Checked, Checker
 from fastrec.mixture.gradients.library import Library
 from fastrec.mixture.gradients.scanning import scan_band
 from fastrec.mixture.gradients.scene import Scene
-from fastrec.mixture.poses import Found, Pose, Search, standard_errors, wrapped
+from fastrec.mixture.poses import Found, Pose, Search, wrapped
+from fastrec.mixture.uncertainty import standard_errors
 
 MIN_SCORE = 0.52
 _MIN_AGREEMENT = 0.25  # of edges, at the default minimum score
@@ -34,6 +43,8 @@ def search(
         return []
     min_score = MIN_SCORE if options.min_score is None else options.min_score
     checker = Checker(library, scene, 3 if options.scales[0] == options.scales[1] else 4, min_score)
+    if not library.rehearsed:
+        _rehearse(checker)
     checked = checker.check(shortlist(_propose(checker, options), library.radii, 4, 0.65))
     if len(library.followers) < len(library.features):
         checked = checker.with_followers(checked)
@@ -41,6 +52,14 @@ def search(
     parts = even_slices(len(matches)) if len(matches) > 15 else [slice(None)]
     done = thread_map(lambda part: [_finish(checker, rows) for rows in matches[part]], parts)
     return [found for part in done for found in part]
+
+
+def _rehearse(checker: Checker) -> None:
+    """Load the later stages' kernels on the first scene, so that the first match is not slow."""
+    table = np.zeros((1, N_COLUMNS))
+    table[0, :8] = row_of(0, 0, 0, 1)
+    _finish(checker, list(checker.check(table).table))
+    checker.library.rehearsed = True
 
 
 def _propose(checker: Checker, options: Search) -> np.ndarray:

@@ -18,7 +18,7 @@ X, Y, NORMAL_X, NORMAL_Y, SIGNED = range(5)  # the rows of an object's edge poin
 N_EDGE_POINTS = 128
 _ROWS = 5 * N_EDGE_POINTS
 _N_STEPS = 3
-_OVERSHOOT = 1.4  # offsets saturate, so a plain step falls short
+_OVERSHOOT = 1.3  # offsets saturate, so a plain step falls short
 
 
 @subroutine

@@ -15,7 +15,8 @@ from fastrec.mixture.levels import density, search
 from fastrec.mixture.levels.fitting import AREA, VAR_X, VAR_Y, fit_mixture
 from fastrec.mixture.levels.quantiser import BACKDROP, Quantiser
 from fastrec.mixture.levels.samples import Samples, pack, sample_grid
-from fastrec.mixture.poses import Found, Lesson, Pose, Search, standard_errors, wrapped
+from fastrec.mixture.poses import Found, Lesson, Pose, Search, wrapped
+from fastrec.mixture.uncertainty import standard_errors
 
 MIN_SCORE = 0.6
 _ALIGNMENT_SAMPLES = 4096

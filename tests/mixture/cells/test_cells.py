@@ -54,3 +54,12 @@ def test_permuting_a_sketch_is_turning_its_grid(objects):
     grids = Framed(read_image(objects["cat"].image)).object_cells(list(np.pi / 2 * np.arange(4)))
     expected = sketches.sketches_of(grids)
     np.testing.assert_allclose(sketches.all_round(expected[:1]), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize(("n_queries", "n_views"), [(1, 1), (24, 7), (33, 130)])
+def test_likeness_is_a_matrix_product(rng, n_queries, n_views):
+    queries, views = (
+        rng.random((n_queries, 324), np.float32),
+        rng.random((n_views, 324), np.float32),
+    )
+    np.testing.assert_allclose(sketches.likeness_of(queries, views), queries @ views.T, rtol=1e-5)

@@ -23,7 +23,9 @@ def test_labels_agree_with_numpy(n_rows, n_columns):
     labels.find_edges(gradients, FLOOR, edges)
     pairs = (wide[1:-1, 2:], wide[1:-1, :-2]), (wide[2:, 1:-1], wide[:-2, 1:-1])
     units = [each / np.hypot(abs(slope), FLOOR) for each in (gx, gy)]
-    expected = 127 * np.dstack(units + [(a - b) / (a + b + FLOOR) for a, b in pairs])
+    expected = 127 * np.dstack(
+        units + [(a - b) / (a + b + 1.5 * abs(slope) + FLOOR) for a, b in pairs]
+    )
     np.testing.assert_allclose(
         edges.view(np.int8).reshape(*edges.shape, 4)[inner], expected, atol=0.51
     )

@@ -1,0 +1,148 @@
+"""The work that is timed. Each case returns a call for fastrec, and one for its reference."""
+
+import functools
+
+import numpy as np
+
+from bench import peers
+from fastrec import Locator, Recognizer
+from fastrec.hmm import HMMBank, wavelet_sequence
+from fastrec.mixture.poses import Pose
+from fastrec.synthetic import (
+    BACKDROP,
+    photographed,
+    sample_objects,
+    sample_photograph,
+    sample_solid,
+)
+
+OBJECTS = sample_objects()
+PHOTOGRAPHS = "astronaut", "chelsea", "coffee", "camera", "rocket", "coins"
+# name: (scene shape, ground, objects taught, instances, size)
+SCENES = {
+    "plain": ((240, 320), None, 1, 1, 1),
+    "which": ((240, 320), None, 6, 1, 1),
+    "clutter": ((480, 640), "coffee", 1, 1, 1),
+    "covered": ((480, 640), "coffee", 1, 1, 1),
+    "absent": ((480, 640), "coffee", 1, 0, 1),
+    "scale": ((480, 640), "coffee", 1, 1, 1),
+    "many": ((1024, 1280), "coffee", 1, 8, 1),
+    "large": ((1944, 2592), "coffee", 1, 3, 3),
+    "library": ((480, 640), "coffee", 6, 3, 1),
+}
+
+
+def scene_with(cutouts, shape, ground, cover=None):
+    scene = np.full(shape, BACKDROP) if ground is None else sample_photograph(ground, shape)
+    for n, cutout in enumerate(cutouts):
+        x, y = shape[1] * (n + 1) / (len(cutouts) + 1), shape[0] * (0.35 + 0.3 * (n % 2))
+        cutout.paste(scene, Pose(x, y, 40 + 70 * n))
+        if cover:
+            cover.paste(scene, Pose(x + 55, y, 0))
+    return photographed(scene, noise=3)
+
+
+@functools.cache
+def turntable(n_views):
+    """Images, labels and viewpoints of six solids."""
+    sides = [(name, at) for name in PHOTOGRAPHS for at in np.arange(n_views) * 360 / n_views]
+    return [sample_solid(*side).image for side in sides], *zip(*sides, strict=True)
+
+
+def locate(name, peer, maker=Locator):
+    shape, ground, n_taught, count, size = SCENES[name]
+    cutouts = [each.zoomed(size) for each in list(OBJECTS.values())[:n_taught]]
+    cover = OBJECTS["cat"] if name == "covered" else None
+    scene = scene_with((cutouts * count)[:count], shape, ground, cover)
+    images, scales = [each.image for each in cutouts], (0.7, 1.4) if name == "scale" else None
+    locator, find = maker().fit(images, range(n_taught)), peer(images, scales)
+    assert len(locator.locate(scene, scale_range=scales)) == count
+    return lambda: locator.locate(scene, scale_range=scales), lambda: find(scene)
+
+
+def _locate_views(n_views):
+    images, labels, viewpoints = turntable(n_views)
+    scene = scene_with([sample_solid(name, 47) for name in PHOTOGRAPHS[:3]], (480, 640), "grass")
+    locator = Locator().fit(images, labels, viewpoints=viewpoints)
+    assert {match.label for match in locator.locate(scene)} == set(PHOTOGRAPHS[:3])
+    return functools.partial(locator.locate, scene)
+
+
+def locate_views(peer):
+    ours, find = _locate_views(18), peer(turntable(18)[0])
+    return ours, lambda: find(*ours.args)
+
+
+def locate_ten_times_the_views():
+    return _locate_views(600), _locate_views(60)
+
+
+def locate_ten_times_the_pixels():
+    locator = Locator().fit([OBJECTS["cup"].image], [0])
+    scene = scene_with([OBJECTS["cup"]], (1944, 2592), "coffee")
+    huge = np.tile(scene, (5, 2))
+    return lambda: locator.locate(huge), lambda: locator.locate(scene)
+
+
+def teach_locator():
+    images = [OBJECTS["cup"].image]
+    return lambda: Locator().fit(images, [0]), lambda: peers.sift(images)
+
+
+def teach_paper_locator():
+    images = [OBJECTS["cup"].image]
+    return lambda: Locator.paper().fit(images, [0]), lambda: peers.sift(images)
+
+
+def thousand_poses():
+    image, scene = OBJECTS["cup"].image, scene_with([OBJECTS["cup"]], (240, 320), None)
+    locator, poses = Locator().fit([image], [0]), [(160.0, 100.0, n / 3) for n in range(1000)]
+    return lambda: locator.likelihoods(scene, poses), lambda: [
+        peers.correlation_at(image, scene, p) for p in poses
+    ]
+
+
+def one_paper_pose():
+    model = Locator.paper().fit([OBJECTS["cup"].image], [0]).model_
+    samples = model.sample(scene_with([OBJECTS["cup"]], (240, 320), None))
+    densities = list(map(peers.scipy_mixture, model.objects[0].mixtures))
+    points = [samples.points[:2, samples.points[2] == level].T for level in range(3)]
+    return (
+        lambda: model.log_likelihood(0, samples, Pose(160, 84, 40)),
+        lambda: [
+            np.log1p(density(at)).sum() for density, at in zip(densities, points, strict=True)
+        ],
+    )
+
+
+def _identify(n_views):
+    recognizer, query = Recognizer().fit(*turntable(n_views)), sample_solid("coffee", 47.3).image
+    assert recognizer.identify(query).label == "coffee"
+    return functools.partial(recognizer.identify, query)
+
+
+def identify():
+    ours, ask = _identify(120), peers.hog_neighbour(turntable(120)[0])
+    return ours, lambda: ask(*ours.args)
+
+
+def identify_ten_times_the_views():
+    return _identify(1200), _identify(120)
+
+
+def teach_recognizer():
+    lessons = turntable(120)
+    return lambda: Recognizer().fit(*lessons), lambda: peers.hog_neighbour(lessons[0])
+
+
+def identify_as_published():
+    (images, labels, _), query = turntable(120), sample_solid("coffee", 47.3).image
+    recognizer = Recognizer.paper(n_states=(8, 8)).fit(images, labels)
+    models, frames = peers.hmmlearn_models(images[::120]) * 120, wavelet_sequence(query)
+    return lambda: recognizer.identify(query), lambda: [each.score(frames) for each in models]
+
+
+def train_bank():
+    images = turntable(16)[0][:64]
+    sequences = list(map(wavelet_sequence, images))
+    return lambda: HMMBank.fit(sequences, 8, 12, -np.inf), lambda: peers.hmmlearn_models(images)

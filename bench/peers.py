@@ -1,0 +1,77 @@
+"""The programs that fastrec is timed beside. Each is taught, and returns its search."""
+
+import cv2
+import numpy as np
+from hmmlearn.hmm import GaussianHMM
+from scipy.stats import multivariate_normal
+from skimage.feature import hog
+
+from fastrec.hmm import wavelet_sequence
+
+
+def sift(images, scale_range=None):
+    detector, matcher = cv2.SIFT_create(), cv2.BFMatcher()
+    taught = [detector.detectAndCompute(image, None) for image in images]
+
+    def find(scene):
+        seen_keys, seen = detector.detectAndCompute(scene, None)
+        for keys, known in taught:
+            pairs = [
+                (keys[a.queryIdx].pt, seen_keys[a.trainIdx].pt)
+                for a, b in matcher.knnMatch(known, seen, k=2)
+                if a.distance < 0.75 * b.distance
+            ]
+            if len(pairs) > 3:
+                cv2.estimateAffinePartial2D(*np.array(pairs).transpose(1, 0, 2).copy())
+
+    return find
+
+
+def match_template(images, scale_range=None):
+    """Normalised correlation every five degrees."""
+    turned = [
+        cv2.warpAffine(image, cv2.getRotationMatrix2D(np.array(size) / 2, angle, 1), size)
+        for image in images
+        for size in [image.shape[::-1]]
+        for angle in range(0, 360, 5)
+    ]
+    return lambda scene: [cv2.matchTemplate(scene, t, cv2.TM_CCOEFF_NORMED).max() for t in turned]
+
+
+def geofit(images, scale_range=None):
+    """A commercial edge matcher, which the user must have installed."""
+    import geofit
+
+    models, (low, high) = list(map(geofit.ShapeModel.create, images)), scale_range or (1, 1)
+    return lambda scene: [
+        m.find(scene, num_matches=0, scale_min=low, scale_max=high) for m in models
+    ]
+
+
+def correlation_at(image, scene, pose):
+    """One pose, by warping the scene and correlating."""
+    move = cv2.getRotationMatrix2D(pose[:2], pose[2], 1)
+    patch = cv2.warpAffine(scene, move, image.shape[::-1], flags=cv2.WARP_INVERSE_MAP)
+    return cv2.matchTemplate(patch, image, cv2.TM_CCOEFF_NORMED)
+
+
+def scipy_mixture(mixture):
+    """The density of one of the paper's mixtures."""
+    parts = [
+        (area, multivariate_normal([x, y], [[xx, xy], [xy, yy]]))
+        for area, x, y, xx, xy, yy in mixture.T
+    ]
+    return lambda points: sum(area * gaussian.pdf(points) for area, gaussian in parts)
+
+
+def hog_neighbour(images):
+    def describe(image):
+        return hog(image, pixels_per_cell=(16, 16), cells_per_block=(2, 2)).astype(np.float32)
+
+    known = np.array([describe(image) for image in images])
+    return lambda image: (known @ describe(image)).argmax()
+
+
+def hmmlearn_models(images):
+    options = {"n_iter": 12, "tol": -np.inf, "implementation": "scaling", "random_state": 0}
+    return [GaussianHMM(8, "full", **options).fit(wavelet_sequence(image)) for image in images]

@@ -1,0 +1,65 @@
+"""`pytest bench` times each case beside its reference, and fails where a budget is breached."""
+
+import statistics
+import timeit
+from functools import partial
+
+import pytest
+
+from bench import cases, peers
+from fastrec import Locator
+
+# (case, reference): (the two calls, the least speed as a multiple of the reference's)
+BUDGETS = {
+    ("one pose, paper", "SciPy"): (cases.one_paper_pose, 100),
+    ("1000 poses", "warp and correlate"): (cases.thousand_poses, 10),
+    ("locate, paper", "matchTemplate"): (
+        partial(cases.locate, "which", peers.match_template, Locator.paper),
+        100,
+    ),
+    ("locate plain", "matchTemplate"): (partial(cases.locate, "plain", peers.match_template), 50),
+    **{
+        (f"locate {name}", "SIFT"): (
+            partial(cases.locate, name, peers.sift),
+            2 if n_taught > 1 or name == "scale" else 6,
+        )
+        for name, (_, _, n_taught, _, _) in cases.SCENES.items()
+    },
+    **{
+        (f"locate {name}", "geofit"): (partial(cases.locate, name, peers.geofit), 2)
+        for name in cases.SCENES
+    },
+    ("locate views", "SIFT"): (partial(cases.locate_views, peers.sift), 8),
+    ("locate views", "geofit"): (partial(cases.locate_views, peers.geofit), 20),
+    ("locate, 3600 views", "360 views"): (cases.locate_ten_times_the_views, 1 / 3),
+    ("locate, 50 megapixels", "5 megapixels"): (cases.locate_ten_times_the_pixels, 1 / 12),
+    ("teach locator", "SIFT"): (cases.teach_locator, 1 / 10),
+    ("teach locator, paper", "SIFT"): (cases.teach_paper_locator, 1 / 60),
+    ("identify", "HOG"): (cases.identify, 1),
+    ("identify, 7200 views", "720 views"): (cases.identify_ten_times_the_views, 1 / 3),
+    ("teach recognizer", "HOG"): (cases.teach_recognizer, 1),
+    ("identify, paper", "hmmlearn"): (cases.identify_as_published, 80),
+    ("train HMM bank", "hmmlearn"): (cases.train_bank, 40),
+}
+
+
+@pytest.mark.parametrize(("case", "reference"), BUDGETS)
+def test_budget(benchmark, record_property, case, reference):
+    if reference == "geofit":
+        pytest.importorskip("geofit")
+    prepare, least = BUDGETS[case, reference]
+    ours, theirs = prepare()
+    rounds, their_times = min(max(int(1 / timeit.timeit(theirs, number=1)), 3), 50), []
+
+    def take_turns():  # so that a busy moment on the machine slows both; each is timed warm
+        if rounds > 9:
+            theirs()
+        their_times.append(timeit.timeit(theirs, number=1))
+        ours()
+
+    benchmark.pedantic(ours, setup=take_turns, rounds=rounds)
+    if not benchmark.disabled:
+        seconds = benchmark.stats["median"]
+        speed = benchmark.extra_info["speed"] = statistics.median(their_times) / seconds
+        record_property("budget", (case, reference, seconds, speed, least))
+        assert speed >= least
