@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.images import frozen
+from fastrec.images import frozen, value_range
 from fastrec.jit import kernel, subroutine
 
 _PLAIN_SHARE = 0.5  # of the border
@@ -23,7 +23,8 @@ class Backdrop(NamedTuple):
 def plain_backdrop(grey: np.ndarray) -> Backdrop | None:
     """The grey that fills most of the image's border, if one does."""
     border = np.concatenate([grey[0], grey[:, -1], grey[-1, ::-1], grey[::-1, 0]]).astype(float)
-    contrast = float(grey.max()) - float(grey.min())
+    low, high = value_range(np.asarray(grey, np.float32))
+    contrast = high - low
     # The densest half of the border's values: a median would slide towards the object.
     ordered, half = np.sort(border), int(len(border) * _PLAIN_SHARE)
     widths = ordered[half:] - ordered[: len(border) - half]

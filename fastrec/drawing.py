@@ -10,11 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Polygon
+from scipy import ndimage
 
 from fastrec.images import ImageLike, read_image
 from fastrec.locator import Locator
 from fastrec.mixture.gradients import alignment
 from fastrec.mixture.gradients.features import Features
+from fastrec.mixture.gradients.template import Template
 from fastrec.mixture.levels import LevelModel
 from fastrec.mixture.levels.model import LevelObject
 from fastrec.mixture.poses import Pose
@@ -72,10 +74,16 @@ def draw_model(estimator: "Locator | Recognizer") -> Figure:
         if isinstance(model, LevelModel):
             _draw_gaussians(axes, model.objects[view])
         elif isinstance(estimator, Locator):
-            _draw_edges(axes, model.features[view])
+            _draw_edges(axes, model.features[view], model.templates.get(view))
         else:
             _show(axes, model.thumbnails[view])
         axes.set_title(names[view], fontsize=9, parse_math=False)
+    notes = [f"{len(chosen)} of {len(names)} views."] if len(chosen) < len(names) else []
+    if isinstance(model, LevelModel):
+        notes.append("Gaussians, from dark levels (blue) to light (yellow).")
+    elif isinstance(estimator, Locator):
+        notes.append("Edges: orange inside, cyan on the outline.")
+    figure.supxlabel(" ".join(notes), fontsize=9)
     return figure
 
 
@@ -111,7 +119,9 @@ def draw_nearest(recognizer: "Recognizer", image: ImageLike, count: int = 5) -> 
     nearest = recognizer.nearest_views(image, count)
     figure, (first, *panels) = _panels(1 + len(nearest))
     _show(first, read_image(image).grey)
-    first.set_title("query", fontsize=9)
+    identity = recognizer.identify(image)
+    verdict = _name(identity.label, identity.viewpoint) if identity.known else "not known"
+    first.set_title(f"query: {verdict}", fontsize=9, fontweight="bold", parse_math=False)
     for axes, (view, score) in zip(panels, nearest, strict=True):
         _show(axes, recognizer.model_.thumbnails[view])
         name = _name(recognizer.labels_[view], recognizer.viewpoints_[view])
@@ -126,7 +136,7 @@ def _name(label: Any, viewpoint: float | None) -> str:
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
     columns = min(count, 6)
     rows, inches = math.ceil(count / columns), 2.0 if count > 3 else 4.0
-    figure = Figure((inches * columns, inches * 1.1 * rows), layout="constrained")
+    figure = Figure((inches * columns, inches * 1.1 * rows + 0.3), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, n + 1) for n in range(count)]
 
 
@@ -150,16 +160,26 @@ def _draw_gaussians(axes: Axes, known: LevelObject) -> None:
     axes.set_axis_off()
 
 
-def _draw_edges(axes: Axes, features: Features) -> None:
-    """The grey points that verify a match, and edges that keep (orange) or may flip their sign."""
-    points, frame = features.polish.points, features.polish.frame
+def _appearance(features: Features, template: Template | None) -> tuple[np.ndarray, float, complex]:
+    """The object's grey with NaN round it, the size of a pixel, and where the first one lies."""
+    if template:
+        first = complex(*features.origin[:2]) - complex(*template.pose[:2])
+        return np.where(template.mask, template.grey, np.nan), 1, first
+    points, frame, _ = features.check
     columns, rows, values = points[: alignment.GREY + 1, : int(frame[alignment.COUNT])].astype(int)
-    canvas = np.full((rows.max() + 1, columns.max() + 1), np.nan)
-    canvas[rows, columns] = values
-    step = frame[alignment.STEP]
-    left, top = frame[alignment.ZERO_X] - step / 2, frame[alignment.ZERO_Y] - step / 2
-    extent = left, left + step * canvas.shape[1], top + step * canvas.shape[0], top
-    axes.imshow(canvas, cmap="gray", extent=extent, interpolation="nearest")
+    grey = np.full((rows.max() + 1, columns.max() + 1), np.nan)
+    grey[rows, columns] = values
+    gaps, nearest = ndimage.distance_transform_edt(np.isnan(grey), return_indices=True)
+    grey = np.where(ndimage.binary_fill_holes(gaps < 1.1), grey[tuple(nearest)], np.nan)
+    return grey, frame[alignment.STEP], complex(frame[alignment.ZERO_X], frame[alignment.ZERO_Y])
+
+
+def _draw_edges(axes: Axes, features: Features, template: Template | None) -> None:
+    grey, step, first = _appearance(features, template)
+    left, top = first.real - step / 2, first.imag - step / 2
+    axes.imshow(
+        grey, cmap="gray", extent=(left, left + step * grey.shape[1], top + step * len(grey), top)
+    )
     x, y, normal_x, normal_y, signed = features.edge_points
     along = 0.6 * features.step * np.column_stack([-normal_y, normal_x])
     ends = np.column_stack([x, y])[:, None] + np.stack([-along, along], axis=1)

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from fastrec.decoding import check_size, decode, decode_file
-from fastrec.jit import kernel
+from fastrec.jit import kernel, simd
+from fastrec.jit.simd import LANES
 
 ImageLike = np.ndarray | Image.Image | str | os.PathLike[str]
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -89,6 +90,34 @@ def frozen(array: np.ndarray) -> np.ndarray:
     view = array.view() if array.flags.c_contiguous and array.flags.aligned else array.copy()
     view.flags.writeable = False
     return view
+
+
+def value_range(grey: np.ndarray) -> tuple[float, float]:
+    """The lowest and highest value of a float32 image, less lone pixels far beyond the rest."""
+    low, high, paired_low, paired_high = _extremes(frozen(grey).ravel(), grey.shape[1])
+    return (
+        (paired_low, paired_high)
+        if 0 < 3 * (paired_high - paired_low) < high - low
+        else (low, high)
+    )
+
+
+@kernel
+def _extremes(values: np.ndarray, width: int) -> tuple[float, float, float, float]:
+    """The extremes, and then those that two neighbouring pixels both reach."""
+    low = paired_low = simd.full(np.inf, np.float32, LANES)
+    high = paired_high = 0 - low
+    done = max(len(values) - width, 0) // LANES * LANES
+    for at in range(0, done, LANES):
+        here, right = simd.load(values, at, LANES), simd.load(values, at + 1, LANES)
+        below = simd.load(values, at + width, LANES)
+        low, high = simd.minimum(low, here), simd.maximum(high, here)
+        paired_low = simd.minimum(paired_low, simd.maximum(here, simd.minimum(right, below)))
+        paired_high = simd.maximum(paired_high, simd.minimum(here, simd.maximum(right, below)))
+    least, most = -simd.largest(0 - low), simd.largest(high)
+    for at in range(done, len(values)):
+        least, most = min(least, values[at]), max(most, values[at])
+    return least, most, -simd.largest(0 - paired_low), simd.largest(paired_high)
 
 
 def _grey_of(colour: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import tifffile
 from PIL import Image
 
 from fastrec import Locator, Recognizer
-from fastrec.images import read_image
+from fastrec.images import read_image, value_range
 from tests.scenes import assert_pose, scene_of
 
 POSE = (171.3, 108.6, 37)
@@ -135,3 +135,12 @@ def test_a_cut_file_and_a_stack_are_named(tmp_path, objects):
         read_image(path)
     with pytest.raises(ValueError, match="7 images"):
         read_image(tiff(tmp_path, np.zeros((7, 20, 20), np.uint8)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 40), (40, 1), (9, 7), (30, 50)])
+def test_the_range_leaves_out_only_far_lone_pixels(rng, shape):
+    grey = rng.random(shape, np.float32)
+    assert value_range(grey) == (grey.min(), grey.max())
+    if min(shape) > 5:
+        grey[3, 3] = 99
+        assert value_range(grey) == pytest.approx((0, 1), abs=0.3)

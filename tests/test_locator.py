@@ -322,3 +322,36 @@ def test_bad_lessons_are_refused_and_nothing_is_lost(objects, arguments, cause):
 def test_bad_options_are_named(locator, crowd, option):
     with pytest.raises(ValueError, match=next(iter(option))):
         locator.locate(crowd, **option)
+
+
+def open_ring():
+    y, x = np.indices((120, 120)) - 59.5
+    return silhouette((abs(np.hypot(x, y) - 48) < 10) & ~((y > 0) & (abs(x) < 22)))
+
+
+def test_an_object_outside_the_angle_range_is_not_reported_inside_it():
+    locator, scene = taught(open_ring()), scene_of((open_ring(), (150, 120, 90)))
+    assert locator.locate(scene, angle_range=(-10, 10)) == []
+    assert_pose(locator.locate(scene, angle_range=(80, 100))[0], (150, 120, 90), 0.05, 0.05)
+
+
+def test_a_symmetric_part_is_reported_at_the_angle_that_is_in_range():
+    plate = silhouette(np.ones((50, 110), bool))
+    scene = scene_of((plate, (150, 120, 175)), (open_ring(), (240, 120, 0)), ground="grass")
+    (match,) = taught(plate).locate(scene, angle_range=(-20, 20))
+    assert_pose(match, (150, 120, -5), pixels=0.2, degrees=0.2)
+
+
+def test_a_silhouette_is_found_with_its_contrast_reversed():
+    (match,) = taught(open_ring()).locate(255 - scene_of((open_ring(), POSE), noise=0))
+    assert match.score > 0.8
+    assert_pose(match, POSE, pixels=0.1, degrees=0.1)
+
+
+def test_a_hot_pixel_changes_nothing(objects):
+    image, scene = (
+        4 * each.astype(np.uint16)
+        for each in (objects["cup"].image, scene_of((objects["cup"], POSE)))
+    )
+    image[70, 60] = scene[100, 180] = 65535
+    assert_pose(Locator().fit([image], [0]).locate(scene)[0], POSE, pixels=0.05, degrees=0.05)

@@ -9,6 +9,8 @@ import fastrec
 from fastrec.cli.terminal import complain, tracked
 from fastrec.files import replacing
 
+OVERLAY_SUFFIX = ".overlay.png"
+
 
 def load_kind(path: Path, kind: str) -> Any:
     """The model in a file, which must be of this kind."""
@@ -49,7 +51,7 @@ def picture_paths(folder: Path, files: list[str]) -> Callable[[str], Path]:
 
     def path_of(file: str) -> Path:
         inner = Path(file).resolve().relative_to(root)
-        path = folder / inner.with_name(f"{inner.name}.overlay.png")
+        path = folder / inner.with_name(inner.name + OVERLAY_SUFFIX)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 

@@ -70,6 +70,7 @@ def train(
     lessons = examples(sources, label, view_step)
     lessons = [each._replace(mask=each.mask or (str(mask) if mask else None)) for each in lessons]
     with working(scheduler):
+        teaching.check_examples(lessons, sources, output)
         estimator = teaching.estimator_for(output, kind, paper, add, force)
         teaching.teach(estimator, lessons, crop)
     estimator.save(output)

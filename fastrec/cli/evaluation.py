@@ -11,7 +11,7 @@ from rich.text import Text
 
 from fastrec.cli.answering import Batch
 from fastrec.cli.tables import Example
-from fastrec.cli.terminal import printable
+from fastrec.cli.terminal import printable, say
 from fastrec.locator import Locator
 from fastrec.mixture.poses import wrapped
 
@@ -55,14 +55,19 @@ def evaluate(estimator: Any, truth: dict[str, list[Example]], options: dict, n_w
         raise ValueError("a recognizer takes no --min-score, --angle-range or --scale-range")
     else:
         batch = Batch(estimator.identify_many, list(truth))
+    taught = [view.label for view in estimator.views_] if locating else estimator.labels_
+    listed = {each.label for examples in truth.values() for each in examples if each.label}
+    if strangers := sorted(listed - set(map(str, taught))):
+        say(f"warning: the model has no label {', '.join(map(repr, strangers[:5]))}")
     for file, answer in batch:
-        outcomes += (
-            paired(truth[file], answer) if locating else [Outcome(e, answer) for e in truth[file]]
-        )
+        shown = [each for each in truth[file] if each.label]
+        outcomes += paired(shown, answer) if locating else [Outcome(e, answer) for e in shown]
         n_matches += len(answer) if locating else 0
     if outcomes:
+        report(outcomes, n_worst)
+    if locating:
         n_extra = n_matches - sum(each.answer is not None for each in outcomes)
-        report(outcomes, n_extra if locating else None, n_worst)
+        print(f"\nMatches beyond the listed objects: {n_extra}")
     return batch.n_bad
 
 
@@ -87,12 +92,10 @@ def paired(examples: list[Example], matches: list[Any]) -> list[Outcome]:
     ]
 
 
-def report(outcomes: list[Outcome], n_extra: int | None, n_worst: int) -> None:
+def report(outcomes: list[Outcome], n_worst: int) -> None:
     """Print accuracy, errors, confusions and the worst cases."""
     right = sum(each.right for each in outcomes)
     print(f"Accuracy: {100 * right / len(outcomes):.1f} % ({right} of {len(outcomes)})")
-    if n_extra is not None:
-        print(f"Matches beyond the listed objects: {n_extra}")
     errors: dict[str, list[float]] = {}
     for each in outcomes:
         for name, value in each.errors().items():

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from fastrec.cli.answering import OVERLAY_SUFFIX
 from fastrec.cli.tables import Example, read_table
 from fastrec.datasets import coil_numbers
 
@@ -38,7 +39,9 @@ def examples(
         for file in image_files([source]):
             path, numbers = Path(file), coil_numbers(file)
             folders = path.relative_to(source).parts[:-1] if source.is_dir() else ()
-            name = f"obj{numbers[0]}" if numbers else folders[0] if folders else path.stem
+            name = folders[0] if folders else path.stem
+            if numbers and not (folders and len(_coil_views(path.parent.resolve())) == 1):
+                name = f"obj{numbers[0]}"
             viewpoint = (
                 numbers
                 and numbers[1]
@@ -60,7 +63,8 @@ def _images_in(folder: Path) -> Iterator[str]:
         )
         folders[:] = sorted(loop_free, key=_naturally)
         for name in sorted(names, key=_naturally):
-            if not name.startswith(".") and Path(name).suffix.lower() in IMAGE_SUFFIXES:
+            ours = name.endswith(OVERLAY_SUFFIX)
+            if not (name.startswith(".") or ours) and Path(name).suffix.lower() in IMAGE_SUFFIXES:
                 yield str(Path(root, name))
 
 
@@ -69,9 +73,16 @@ def _naturally(name: str) -> str:
 
 
 @functools.cache
+def _coil_views(folder: Path) -> dict[int, set[int]]:
+    views: dict[int, set[int]] = {}
+    for number, view in filter(None, map(coil_numbers, folder.iterdir())):
+        views.setdefault(number, set()).add(view)
+    return views
+
+
 def _view_step(folder: Path) -> float:
     """COIL-20 counts its views in steps of five degrees, and COIL-100 in degrees."""
-    views = {numbers[1] for path in folder.iterdir() if (numbers := coil_numbers(path))}
+    views = set[int]().union(*_coil_views(folder).values())
     if max(views, default=0) >= 72:
         return 1
     if max(views, default=0) >= 54 and any(view % 5 for view in views):

@@ -14,7 +14,7 @@ _COLUMNS = "file", "label", "mask", *_NUMBERS
 
 
 class Example(NamedTuple):
-    """An image, and one object that it shows."""
+    """An image, and one object that it shows; with an empty label, it shows none."""
 
     file: str
     label: str
@@ -73,9 +73,9 @@ def _column(cell: str) -> str:
 
 def _example(row: dict[str, str], folder: Path, decimal_commas: bool) -> Example:
     file, label, mask = (_text(row.get(name, "")) for name in ("file", "label", "mask"))
-    if not file or not label:
-        raise ValueError(f"its {'label' if file else 'file'} is empty")
     *pose, viewpoint = (_number(row.get(name, ""), name, decimal_commas) for name in _NUMBERS)
+    if not file or (not label and any(value is not None for value in pose)):
+        raise ValueError(f"its {'label' if file else 'file'} is empty")
     given = tuple(value for value in pose if value is not None)
     if len(given) in (1, 2):
         raise ValueError("a pose needs all of x, y and angle")

@@ -14,6 +14,25 @@ from fastrec.images import read_image, read_mask
 Box = tuple[int, int, int, int]
 
 
+def check_examples(examples: list[Example], sources: list[Path], output: Path) -> None:
+    """Refuse what would lose an input, or teach something other than was meant."""
+    inputs = {
+        *map(str, sources),
+        *(name for each in examples for name in (each.file, each.mask) if name),
+    }
+    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
+        raise ValueError(f"the model would replace the input {output}; choose another --output")
+    poses: dict[tuple[str, str | None], Any] = {}
+    for each in examples:
+        if not each.label:
+            raise ValueError(f"{each.file} has no label to teach")
+        if poses.setdefault((each.file, each.mask), each.pose) != each.pose:
+            raise ValueError(
+                f"{each.file} has several poses, but a pose does not pick an object out of a "
+                "frame; give each row its own mask, or teach a crop"
+            )
+
+
 def estimator_for(output: Path, kind: str | None, paper: bool, add: bool, force: bool) -> Any:
     """A new estimator, or with `add` the one in `output`."""
     if add:

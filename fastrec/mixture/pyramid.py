@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from fastrec.images import frozen
+from fastrec.images import frozen, value_range
 from fastrec.jit import even_slices, inline, kernel, simd, subroutine, thread_map
 from fastrec.jit.maths import clip
 from fastrec.jit.simd import LANES, Vector
@@ -39,7 +39,7 @@ class Pyramid:
     def __init__(self, grey: np.ndarray, limits: tuple[float, float] | None = None) -> None:
         self.shape, self.gain = grey.shape, 256.0
         if grey.dtype != np.uint8:
-            low, high = limits or (float(grey.min()), float(grey.max()))
+            low, high = limits or value_range(grey)
             self.gain = WHITE / (high - low or 1)
             deep = np.empty(grey.shape, np.uint16)
             _stretch(frozen(np.asarray(grey, np.float32)).ravel(), low, self.gain, deep.ravel())

@@ -84,7 +84,11 @@ def _view(image: ImageLike) -> tuple[np.ndarray, ...]:
     framed = Framed(picture)
     if picture.grey.min() == picture.grey.max():
         raise ValueError("it has no contrast")
-    return framed.object_cells([0.0])[0], framed.frame_cells(), thumbnail(picture.grey)
+    return (
+        framed.object_cells([0.0])[0],
+        framed.frame_cells(),
+        thumbnail(picture.grey, framed.centre, 2.2 * framed.radius),
+    )
 
 
 def _best(values: np.ndarray, count: int) -> np.ndarray:

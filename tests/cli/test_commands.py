@@ -81,6 +81,18 @@ def test_coil_names_give_labels_and_viewpoints(run, unit):
     assert "100.0 % (18 of 18)" in run("evaluate r coil").out
 
 
+def test_what_locate_writes_can_be_evaluated_and_its_pictures_are_no_frames(run):
+    run("locate m frames --overlays frames/pictures")
+    Path("found.csv").write_text(run("locate m frames -f csv").out)
+    assert "100.0 % (2 of 2)" in run("evaluate m found.csv").out
+    assert "no label 'empty'" in run("evaluate m frames").err
+
+
+def test_several_poses_in_one_unmasked_frame_are_refused(run):
+    Path("t.csv").write_text("file,label,x,y,angle\nframes/cup.png,a,1,2,3\nframes/cup.png,a,4,5,6")
+    assert "several poses" in run("train t.csv -o n", status=1).err
+
+
 def test_labels_stay_text(run):
     label = "=1+[bold]$\\x$"
     Path("t.csv").write_text(f"file,label\nparts/cup/1.png,{label}\n")
@@ -98,7 +110,7 @@ def test_evaluate_reports_errors_confusions_and_the_worst(run):
         "frames/cat.png,cup,150,120,30\nframes/empty.png,cat,9,9,9\n"
     )
     lines = [line.split() for line in run("evaluate m t.csv --worst 1").out.splitlines()]
-    assert lines[0][1:3] == ["33.3", "%"] and lines[-1][:3] == ["frames/empty.png", "cat", "(none)"]
+    assert lines[0][1:3] == ["33.3", "%"] and lines[-3][:3] == ["frames/empty.png", "cat", "(none)"]
     assert float(next(line for line in lines if line[:1] == ["position"])[2]) == pytest.approx(
         5, abs=0.05
     )
@@ -120,6 +132,7 @@ def test_show_draws_every_kind_of_model(run, kind):
         ("train parts -o nowhere/m", "no folder nowhere"),
         ("train frames -o n", "empty.png: it has no contrast"),
         ("train frames/cup.png --crop 300 0 99 99 -o n", "which is 320x240"),
+        ("train frames/cup.png -o frames/cup.png --force", "would replace the input"),
         ("recognize m frames", "is a locator"),
         ("locate frames/cup.png frames", "not a fastrec model"),
         ("locate gone frames", "gone: No such file"),

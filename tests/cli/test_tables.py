@@ -29,7 +29,7 @@ def test_spreadsheet_forms_read_alike(tmp_path, text):
         (CLEAN.replace("1200.5", "1200,5").encode(), "line 2: it has more cells"),
         (CLEAN.replace("-3", "nan").encode(), "y 'nan' is not a number"),
         (CLEAN.replace("-3", "").encode(), "needs all of x, y and angle"),
-        (CLEAN.replace("Öl", "").encode(), "line 3: its label is empty"),
+        (CLEAN.replace("007", "").encode(), "line 2: its label is empty"),
         (CLEAN.replace("angle", "angle (rad)").encode(), "needs all of x, y and angle"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
         (b"a.png,cup\n", "needs a header"),

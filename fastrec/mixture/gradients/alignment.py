@@ -41,8 +41,8 @@ STEP, ZERO_X, ZERO_Y, RADIUS, COUNT, PATCH, SPACING, GRAIN = range(8)
 N_LIGHT = 5
 
 # What `align` reports about each patch.
-CENTRE_X, CENTRE_Y, SEEN, SQUARED_ERROR, FIT, LIKENESS = range(6)
-N_FACTS = 6
+CENTRE_X, CENTRE_Y, SEEN, SQUARED_ERROR, FIT, LIKENESS, OUTLINE = range(7)
+N_FACTS = 7
 
 _SCENE, _OUTSIDE, _WEIGHT, _ERROR, _CHANGE = range(5)  # rows of working space
 _WORK = 5 * MAX_POINTS
@@ -111,7 +111,9 @@ def _guess_light(layer: tuple, work: np.ndarray, noise: float, state: np.ndarray
         var_t = max(simd.total(tt) / n_seen - mean_t**2, 0) + 1e-6
         cov = max(simd.total(st) / n_seen - mean_s * mean_t, 0)
         weight = (
-            n_seen * min(cov**2 / (var_s * var_t), 1) ** 3 / (1 + 200 * simd.total(ground) / size)
+            n_seen
+            * (min(cov**2 / (var_s * var_t), 1) ** 3 + 1e-4)
+            / (1 + 200 * simd.total(ground) / size)
         )
         mass, gain = mass + weight, gain + weight * math.log(var_s / var_t) / 2
         scene_mean, taught_mean = scene_mean + weight * mean_s, taught_mean + weight * mean_t
@@ -131,9 +133,11 @@ def _compare(
 ) -> float:
     """The error of each point and the facts of each patch; returns their mean squared likeness."""
     points, frame, count, size = layer
-    total = 0.0
+    total = strongest = 0.0
     for patch in range(count // size):
-        ones = s = e = ss = ee = se = sum_u = sum_v = simd.full(0, np.float32, LANES)
+        ones = s = e = ss = ee = se = sum_u = sum_v = outline = steep = simd.full(
+            0, np.float32, LANES
+        )
         for n in range(patch * size, (patch + 1) * size, LANES):
             u, v = _position(points, frame, n)
             gain, ground = _gain_at(state, u, v), _row(points, GROUND, n)
@@ -142,10 +146,13 @@ def _compare(
             )
             scene = _work(work, _SCENE, n) - state[OFFSET]
             error = scene - gain * _row(points, GREY, n) - _row(points, CURVE, n) * state[BLUR]
-            error -= ground * change
+            error, outline = error - ground * change, outline + ground
             simd.store(work, _ERROR * MAX_POINTS + n, error)
             simd.store(work, _CHANGE * MAX_POINTS + n, simd.where(ground > 0, change, 0))
-            weight = _work(work, _WEIGHT, n)
+            out_x, out_y = _row(points, GROUND_X, n), _row(points, GROUND_Y, n)
+            gx, gy = gain * _row(points, GX, n), gain * _row(points, GY, n)
+            gx, gy = gx + change * out_x, gy + change * out_y
+            steep, weight = steep + gx * gx + gy * gy, _work(work, _WEIGHT, n)
             ones, s, e = ones + weight, s + weight * scene, e + weight * error
             ss, ee = ss + weight * scene * scene, ee + weight * error * error
             se, sum_u, sum_v = se + weight * scene * error, sum_u + u, sum_v + v
@@ -158,12 +165,22 @@ def _compare(
         facts[CENTRE_Y, patch] = simd.total(sum_v) / size
         facts[SEEN, patch], facts[SQUARED_ERROR, patch] = n_seen, var_e + mean_e**2
         facts[FIT, patch] = max(1 - var_e / (var_s + var_m + 4 * noise**2), 0)
-        contrast = var_s + var_m + (0.01 * state[GAIN]) ** 2 + 0.01 * noise**2
+        edge = simd.total(steep) / size  # the squared gradient that the model expects
+        # A patch on one side of a sharp edge varies little, yet feels the edge.
+        spread = max(var_s + var_m, 0.5 * edge)
+        contrast = spread + (0.01 * state[GAIN]) ** 2 + 0.01 * noise**2
         unexplained = max(var_e - 0.5 * noise**2, 0) / contrast
         likeness = max(
             1 - unexplained - 0.5 * mean_e**2 / (contrast + (0.05 * state[GAIN]) ** 2), 0
         )
         facts[LIKENESS, patch] = likeness * min(2 * n_seen / size, 1)
+        facts[OUTLINE, patch] = edge if simd.total(outline) > 0.05 * size else -1
+        strongest = max(strongest, edge)
+    # An outline against ground of the object's own grey contradicts nothing, and proves nothing.
+    for patch in range(count // size):
+        seen = facts[OUTLINE, patch]
+        if seen >= 0:
+            facts[LIKENESS, patch] *= 0.6 + 0.4 * seen / (seen + 0.003 * strongest + 0.5 * noise**2)
         total += facts[LIKENESS, patch] ** 2
     return total * size / count
 
@@ -315,7 +332,8 @@ def align(
                 break
             spread = _normal_equations(layer, work, noise, state, report, n_free, system)
             solve(system, N_LIGHT + n_free, change)
-            if _move(state, change, frame[RADIUS]) < tolerance * frame[STEP]:
+            settled = _move(state, change, frame[RADIUS]) < tolerance * frame[STEP]
+            if settled and (iteration or least == 0):  # a score must not rest on the guessed light
                 break
         if least == 0:
             _pose_information(system, state, n_free, spread, information)

@@ -33,6 +33,10 @@ class Checked(NamedTuple):
     facts: np.ndarray  # (n, N_FACTS, N_PATCHES)
     shares: np.ndarray  # (n, N_PATCHES): how surely each patch shows the object
 
+    def joined(self, other: "Checked") -> "Checked":
+        """These candidates and then the others."""
+        return Checked(*map(np.concatenate, zip(self, other, strict=True)))
+
 
 class Checker(NamedTuple):
     """`n_free` is 3 for a rigid pose, or 4 with scale."""
@@ -80,7 +84,7 @@ class Checker(NamedTuple):
                 for (leader, run), stride in zip(runs, strides, strict=True)
             ]
             more = self.check(np.concatenate(tables))
-            checked = Checked(*map(np.concatenate, zip(checked, more, strict=True)))
+            checked = checked.joined(more)
             scores = np.split(
                 more.table[:, MERIT], np.cumsum([len(each) for each in tables[:-1]], dtype=int)
             )

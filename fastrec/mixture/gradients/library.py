@@ -41,15 +41,15 @@ class Library:
         )
         self.followers, self.neighbours = self._turntables()
         self.rehearsed = False
-        self._plan: tuple[tuple, list[Trials]] = (), []
+        self.has_followers = len(self.followers) < len(features)
+        self._plans: dict[tuple, list[Trials]] = {}
 
     def trials(self, angles: tuple[float, float], scales: tuple[float, float]) -> list[Trials]:
-        """A grid over these ranges for every view."""
-        ranges, plan = self._plan
-        if ranges != (angles, scales):
-            plan = self._lay_out(angles, scales)
-            self._plan = (angles, scales), plan
-        return plan
+        """A grid over these ranges for every leading view."""
+        plans = self._plans if len(self._plans) < 8 else {}
+        if (angles, scales) not in plans:
+            self._plans = plans = plans | {(angles, scales): self._lay_out(angles, scales)}
+        return plans[angles, scales]
 
     def _sharing_memory(self, view: int, features: Features) -> Features:
         check = Layer(self.points[view], self.frames[view], self.weights[view])

@@ -17,6 +17,8 @@ from fastrec.mixture.gradients.alignment import (
 )
 from fastrec.mixture.gradients.candidates import AT_X, AT_Y, MERIT, VIEW, XX, XY, YX, YY
 
+_UNHIDDEN = 0.8  # a match with this score explains even those of its patches that fit poorly
+
 
 @inline
 def _patches(table: np.ndarray, row: int) -> Vector:
@@ -98,7 +100,7 @@ def explain_away(
             limit = frames[int(other[VIEW]), SPACING] ** 2 * (other[XX] ** 2 + other[XY] ** 2)
             left, visible = share, 0.2 * simd.largest(_patches(shares, winner))
             for patch in range(N_PATCHES):
-                if shares[winner, patch] > visible:
+                if shares[winner, patch] > (0 if other[MERIT] > _UNHIDDEN else visible):
                     dx, dy = x - centres[patch], y - centres[N_PATCHES + patch]
                     left = simd.where(dx * dx + dy * dy < limit, 0, left)
             free, taken = simd.minimum(free, left), simd.total(share - left)

@@ -23,7 +23,9 @@ from fastrec.mixture.gradients.scene import Scene
 from fastrec.mixture.poses import Found, Pose, Search, wrapped
 from fastrec.mixture.uncertainty import standard_errors
 
-MIN_SCORE = 0.52
+MIN_SCORE, MIN_SCALED_SCORE = 0.52, 0.57  # a free scale gives look-alikes more chances
+_SURE = 0.9
+_OUT_OF_RANGE = 0.08  # off a score, so that a symmetric part is reported at an angle in range
 _MIN_AGREEMENT = 0.25  # of edges, at the default minimum score
 _CELLS_PER_PEAK = 64  # that one object may pass on from voting; more in a large library
 _BAND_CELLS = 10_000
@@ -41,17 +43,28 @@ def search(
     scene = Scene(grey, library, options)
     if min(scene.pyramid.shape) < 4:
         return []
-    min_score = MIN_SCORE if options.min_score is None else options.min_score
-    checker = Checker(library, scene, 3 if options.scales[0] == options.scales[1] else 4, min_score)
+    rigid = options.scales[0] == options.scales[1]
+    usual = MIN_SCORE if rigid else MIN_SCALED_SCORE
+    min_score = usual if options.min_score is None else options.min_score
+    checker = Checker(library, scene, 3 if rigid else 4, min_score)
     if not library.rehearsed:
         _rehearse(checker)
-    checked = checker.check(shortlist(_propose(checker, options), library.radii, 4, 0.65))
-    if len(library.followers) < len(library.features):
-        checked = checker.with_followers(checked)
-    matches = _matches(checker, checked, options, log_priors)[: options.max_matches]
+    checked = _checked(checker, options)
+    matches = _matches(checker, checked, options, log_priors)
+    if options.angles[1] - options.angles[0] < 360 and matches and matches[-1][0][MERIT] < _SURE:
+        # A middling match may be part of an object that lies at an angle outside the range.
+        wider = _checked(checker, options._replace(angles=Search().angles))
+        matches = _matches(checker, checked.joined(wider), options, log_priors)
+    matches = matches[: options.max_matches]
     parts = even_slices(len(matches)) if len(matches) > 15 else [slice(None)]
     done = thread_map(lambda part: [_finish(checker, rows) for rows in matches[part]], parts)
     return [found for part in done for found in part]
+
+
+def _checked(checker: Checker, options: Search) -> Checked:
+    library = checker.library
+    checked = checker.check(shortlist(_propose(checker, options), library.radii, 4, 0.65))
+    return checker.with_followers(checked) if library.has_followers else checked
 
 
 def _rehearse(checker: Checker) -> None:
@@ -86,23 +99,25 @@ def _matches(
     checker: Checker, checked: Checked, options: Search, log_priors: np.ndarray
 ) -> list[list[np.ndarray]]:
     """For each match, best first: its row, then the rows of the rivals that it explains."""
-    table, poses = checked.table, {}
-    rows = table[:, : MERIT + 1].tolist()
-    odds = [_EVIDENCE * score**2 + log_priors[int(view)] for view, score in rows]
-    for n in sorted(range(len(rows)), key=lambda n: -odds[n]):
-        if rows[n][MERIT] >= 0.5 * checker.min_score:
+    table, poses, odds = checked.table, {}, {}
+    for n, (view, score) in enumerate(table[:, : MERIT + 1].tolist()):
+        if score >= 0.5 * checker.min_score:
             pose = _pose(checker, table[n])
             if options.allows(pose.angle, pose.scale):
                 poses[n] = pose
-    order = np.array(list(poses), np.intp)
+            else:
+                score -= _OUT_OF_RANGE
+            odds[n] = _EVIDENCE * score**2 + log_priors[int(view)]
+    order = sorted(odds, key=lambda n: -odds[n])
     owners = np.empty((2, len(order)), np.intp)
-    scoring.explain_away(order, checker.library.frames, *checked, owners)
+    scoring.explain_away(np.array(order, np.intp), checker.library.frames, *checked, owners)
     matches: dict[int, list[np.ndarray]] = {}
-    for n, owner in zip(poses, owners[0].tolist(), strict=True):
-        # The region comes last, lest a poor copy inside it stand in for an object outside.
-        if n == owner and table[n, MERIT] >= checker.min_score and options.covers(poses[n]):
+    # The limits come last, lest a poor copy within them stand in for an object beyond them.
+    for n, owner in zip(order, owners[0].tolist(), strict=True):
+        good = n in poses and table[n, MERIT] >= checker.min_score
+        if n == owner and good and options.covers(poses[n]):
             matches[n] = []
-        if owner in matches:
+        if n in poses and owner in matches:
             matches[owner].append(table[n])
     return sorted(matches.values(), key=lambda rows: -rows[0][MERIT])
 

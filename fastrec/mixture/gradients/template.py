@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from fastrec.backdrop import object_mask
-from fastrec.images import frozen
+from fastrec.images import frozen, value_range
 from fastrec.mixture.poses import Lesson, Pose
 from fastrec.mixture.pyramid import noise_level
 
@@ -43,7 +43,7 @@ class Template(NamedTuple):
         window = np.s_[top : rows[-1] + 1 + margin, left : columns[-1] + 1 + margin]
         grey, mask = grey[window], mask[window]
         near = grey[ndimage.maximum_filter(mask, 5)]
-        low, high = float(near.min()), float(near.max())
+        low, high = value_range(grey.astype(np.float32).clip(near.min(), near.max()))
         if not _has_structure(grey, mask):
             raise ValueError("it has no contrast above its noise")
         scaled = ((grey - np.float32(low)) / np.float32(high - low)).clip(0, 1)

@@ -138,6 +138,8 @@ class LevelModel:
         points, levels = map(
             np.concatenate, zip(*(_points(e, quantiser) for e in lessons), strict=True)
         )
+        if len(points) > 0.95 * sum(each.grey.size for each in lessons):
+            raise ValueError("the paper's method needs the same backdrop in every teaching image")
         if len(points) < 16 * len(lessons):
             raise ValueError("a teaching image has too little contrast with the backdrop")
         anchor = complex(points.mean())

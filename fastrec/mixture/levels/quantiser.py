@@ -23,6 +23,8 @@ class Quantiser(NamedTuple):
         if not backdrops:
             raise ValueError("the paper's method needs teaching images with a plain backdrop")
         level, tolerance = np.median(backdrops, axis=0).tolist()
+        if any(abs(each.level - level) > tolerance for each in backdrops):
+            raise ValueError("the paper's method needs the same backdrop in every teaching image")
         values = np.concatenate([grey[np.abs(grey - level) > tolerance] for grey in images])
         if not values.size:
             raise ValueError("the teaching images have no contrast with their backdrop")

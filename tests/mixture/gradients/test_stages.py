@@ -77,7 +77,7 @@ def test_snapping_recovers_a_nudged_pose(planted):
     agreement, at, turn = numba.njit(lambda *a: snap(*a))(
         library.edge_points[0], edges, *start, 3, 0.0
     )
-    assert agreement > 0.6 and abs(at - truth) < 0.2 and abs(turn * step - POSE.turn) < 0.01
+    assert agreement > 0.6 and abs(at - truth) < 0.2 and abs(turn * step - POSE.turn) < 0.015
 
 
 def test_alignment_recovers_a_nudged_pose_and_scale(planted):

@@ -63,6 +63,11 @@ def test_angle_range_and_region_limit_the_answer(locator, objects):
     assert not locator.locate(scene, region=(0, 0, 60, 60))
 
 
+def test_teaching_on_different_backdrops_is_refused(objects):
+    with pytest.raises(ValueError, match="same backdrop"):
+        Locator.paper().fit([objects["cup"].image, 255 - objects["cat"].image], [0, 1])
+
+
 def test_an_empty_scene_has_no_match_and_another_backdrop_is_refused(locator):
     assert not locator.locate(scene_of())
     with pytest.raises(ValueError, match="backdrop"):
