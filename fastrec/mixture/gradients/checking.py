@@ -8,6 +8,8 @@ from fastrec.jit import even_slices, thread_map
 from fastrec.mixture.gradients import alignment, scoring
 from fastrec.mixture.gradients.alignment import N_FACTS, N_PATCHES, STEP
 from fastrec.mixture.gradients.candidates import (
+    AT_X,
+    AT_Y,
     BLUR,
     MERIT,
     N_COLUMNS,
@@ -24,6 +26,7 @@ from fastrec.mixture.gradients.scene import Scene
 
 _WORTH_A_THREAD = 12  # candidates
 _FOLLOWERS_A_ROUND = 12
+_PARALLAX = -0.33, -0.2, -0.07, 0.07, 0.2, 0.33  # in radii of the object
 
 
 class Checked(NamedTuple):
@@ -92,6 +95,20 @@ class Checker(NamedTuple):
                 best = stride // 2 + stride * int(scores[n].argmax())
                 runs[n] = leader, run[max(best - stride + 1, 0) : best + stride]
         return checked
+
+    def with_neighbours(self, checked: Checked) -> Checked:
+        """Add the views on either side of the best ones, whose features lie some way sideways."""
+        hopeful = checked.table[checked.table[:, MERIT] >= 0.9 * self.min_score]
+        tables = []
+        for row in shortlist(hopeful, self.library.radii, 1, 1.0):
+            view = int(row[VIEW])
+            sideways = (
+                turn_of(row) * self.library.features[view].origin.turn * self.library.radii[view]
+            )
+            for shift in _PARALLAX if view in self.library.neighbours else ():
+                tables.append(self._stand_ins(row, list(self.library.neighbours[view])))
+                tables[-1][:, [AT_X, AT_Y]] += shift * sideways.real, shift * sideways.imag
+        return checked.joined(self.check(np.concatenate(tables))) if tables else checked
 
     def polish(self, row: np.ndarray) -> np.ndarray:
         """Align a row on its view's fine layer, in place; returns the information on its pose."""

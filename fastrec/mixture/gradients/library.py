@@ -41,7 +41,6 @@ class Library:
         )
         self.followers, self.neighbours = self._turntables()
         self.rehearsed = False
-        self.has_followers = len(self.followers) < len(features)
         self._plans: dict[tuple, list[Trials]] = {}
 
     def trials(self, angles: tuple[float, float], scales: tuple[float, float]) -> list[Trials]:

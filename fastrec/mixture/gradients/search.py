@@ -64,7 +64,9 @@ def search(
 def _checked(checker: Checker, options: Search) -> Checked:
     library = checker.library
     checked = checker.check(shortlist(_propose(checker, options), library.radii, 4, 0.65))
-    return checker.with_followers(checked) if library.has_followers else checked
+    return (
+        checker.with_neighbours(checker.with_followers(checked)) if library.neighbours else checked
+    )
 
 
 def _rehearse(checker: Checker) -> None:
