@@ -52,7 +52,7 @@ def main():
     points = rng.uniform(-10, 10, (64, 2)) @ [1, 1j] * np.exp(1j * angles)
     labels = (rng.integers(16, size=64) + (angles * 8 / np.pi).astype(int)) % 16
     offsets = (labels * 20_480 + points.imag.round() * 180 + points.real.round()).astype(np.int32)
-    voted = seconds(lambda: vote(maps, 4000, offsets.ravel(), 64, 40, peaks))
+    voted = seconds(lambda: vote(maps, 4000, offsets.ravel(), 64, 40, (0, 10_240), peaks))
 
     frames = rng.normal(size=(3721, 4))
     bank = HMMBank(HMMBank.fit([frames], 8, 1).models * 720)

@@ -27,7 +27,10 @@ TYPES = {
 
 def measured(call, seconds):
     """Mean and 99th percentile in ms on all threads, the mean on one, and the peak in MB."""
+    start = perf_counter()
     call()
+    if seconds and (first := perf_counter() - start) > 20:  # too long to repeat
+        return [1e3 * first, "-", "-", "-"]
     means, usual = [], thread_count()
     for threads in 1, usual:
         fastrec.set_threads(threads)
@@ -111,7 +114,7 @@ def commands(folder):
 
 def main():
     args = options(__doc__)
-    report, seconds = Report(args.output, "survey", __doc__), 0 if args.quick else 0.7
+    report, seconds = Report(args.output, "survey", __doc__), 0 if args.quick else 0.4
     header = ["Call", "Mean (ms)", "99th percentile", "One thread", "Peak (MB)"]
     with tempfile.TemporaryDirectory() as folder:
         groups = {"Scenes": locating(args.quick)}

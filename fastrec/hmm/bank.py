@@ -64,10 +64,11 @@ class HMMBank:
         if not self.models:
             return scores
         frames = checked_frames(sequence, self.models[0].means.shape[1])
-        origin = frames.mean(axis=0)
-        centred = frames - origin
+        columns = np.array(frames.T, order="C")  # NumPy reduces along rows far faster
+        origin = columns.mean(axis=1)
+        columns -= origin[:, None]
         with np.errstate(over="ignore"):
-            shared, reach = Frames([centred], shared=True), np.abs(centred).max(axis=0)
+            shared, reach = Frames([columns.T], shared=True), np.abs(columns).max(axis=1)
         for members, blocks in self._groups:
             scores[members] = blocks.score(shared, origin, reach)
         exact = np.flatnonzero(np.isnan(scores)).tolist()

@@ -13,7 +13,7 @@ from fastrec.jit import even_slices, thread_map
 from fastrec.jit.maths import LN2
 from fastrec.jit.simd import LANES, aligned_zeros, padded
 
-_WORK_PER_CALL = 2**26  # a few milliseconds
+_WORK_PER_CALL = 2**23  # about a millisecond, so that a thread that is held up delays little
 _MAX_GAIN = 2e4  # standard deviations across a sequence, beyond which float32 is too coarse
 
 

@@ -1,8 +1,10 @@
 """A thread pool for kernels that release the GIL. Safe to share, to nest and to fork."""
 
 import contextlib
+import ctypes
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,7 @@ Result = TypeVar("Result")
 
 _count: int = numba.config.NUMBA_NUM_THREADS
 _local = threading.local()
+_LIBC = ctypes.PyDLL(None) if sys.platform == "linux" else None
 
 
 def set_threads(count: int) -> None:
@@ -57,7 +60,14 @@ def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
             for _ in waiting:  # after an error or Ctrl-C, leave the others nothing to start
                 pass
 
-    helpers = [_pool().submit(drain) for _ in range(n_helpers)]
+    def help_on(cores: set[int]) -> None:
+        with contextlib.suppress(OSError):
+            if cores:
+                os.sched_setaffinity(0, cores)
+        drain()
+
+    cores = _other_cores()
+    helpers = [_pool().submit(help_on, cores) for _ in range(n_helpers)]
     drain()
     for helper in helpers:
         if not helper.cancel():
@@ -73,6 +83,15 @@ def even_slices(count: int, at_least: int = 1) -> list[slice]:
     threads = thread_count()
     n_parts = min(count, -(-max(at_least, 1) // threads) * threads)
     return [slice(count * i // n_parts, count * (i + 1) // n_parts) for i in range(n_parts)]
+
+
+def _other_cores() -> set[int]:
+    """On Linux, the cores that the caller may use, less the one that it is on.
+
+    BLAS workers spin for a tenth of a second after each call. No core looks idle then, and the
+    system would wake a helper on the caller's own.
+    """
+    return os.sched_getaffinity(0) - {_LIBC.sched_getcpu()} if _LIBC else set()
 
 
 @functools.cache

@@ -24,7 +24,7 @@ WHITE = 65280.0
 MARGIN = 4  # floats before a row in `blend_rows`; it needs `SLACK` more in all
 SLACK = MARGIN + 4 * LANES
 _TAPS = {2: np.array([1, 3, 3, 1], np.float32) / 8, 3: np.array([1, 2, 3, 2, 1], np.float32) / 9}
-_NOISE_SAMPLES = 1024
+_NOISE_SAMPLES = 640
 _WORTH_THREADS = 250_000  # pixels
 
 

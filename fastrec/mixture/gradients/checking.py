@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.jit import even_slices, thread_map
+from fastrec.jit import thread_count, thread_map
 from fastrec.mixture.gradients import alignment, scoring
 from fastrec.mixture.gradients.alignment import N_FACTS, N_PATCHES, STEP
 from fastrec.mixture.gradients.candidates import (
@@ -71,7 +71,7 @@ class Checker(NamedTuple):
                 alignment.align(*layers, mine, *how, table, facts, np.empty((4, 4)))
                 scoring.score(mine, library.weights, library.solid, *checked)
 
-        n_parts = len(even_slices(count // _WORTH_A_THREAD, count // 1000)) or 1
+        n_parts = max(min(count // _WORTH_A_THREAD, thread_count()), count // 1000, 1)
         thread_map(align, [slice(part, None, n_parts) for part in range(n_parts)])
         return checked
 
@@ -116,7 +116,7 @@ class Checker(NamedTuple):
         step = self.scene.pyramid.step_near(layer.frame[STEP] * abs(turn_of(row)))
         facts, information = np.empty((1, N_FACTS, N_PATCHES), np.float32), np.empty((4, 4))
         first, row[BLUR] = np.zeros(1, np.intp), 0
-        how = self.scene.pyramid.plane(step), step, self.scene.noise(step), self.n_free, 0.01, 0.0
+        how = self.scene.pyramid.plane(step), step, self.scene.noise(step), self.n_free, 0.02, 0.0
         layers = layer.points[None], layer.frame[None], first
         alignment.align(*layers, first, *how, row[None], facts, information)
         return information[: self.n_free, : self.n_free]

@@ -5,7 +5,7 @@ They do not depend on gain or offset, and they turn with the object.
 
 import numpy as np
 
-from fastrec.jit import inline, kernel, simd
+from fastrec.jit import inline, kernel, simd, subroutine
 from fastrec.jit.simd import LANES, Vector
 from fastrec.mixture.pyramid import MARGIN, SLACK, Plane, blend_rows
 
@@ -59,6 +59,18 @@ def find_gradients(plane: Plane, top: int, rows: np.ndarray, gradients: np.ndarr
             simd.store(gradients[GX], at, gx)
             simd.store(gradients[GY], at, gy)
             simd.store(gradients[STRENGTH], at, simd.sqrt(gx * gx + gy * gy))
+
+
+@subroutine
+def rows_with_edges(gradients: np.ndarray, least: float) -> tuple[int, int]:
+    """The first and last row, not counting the border, with a gradient stronger than `least`."""
+    strength, (_, n_rows, stride) = gradients[STRENGTH], gradients.shape
+    first, last = 0, n_rows * stride - LANES
+    while first < last and not simd.any_lane(simd.load(strength, first, LANES) > least):
+        first += LANES
+    while last > first and not simd.any_lane(simd.load(strength, last, LANES) > least):
+        last -= LANES
+    return first // stride - BORDER, last // stride - BORDER
 
 
 @inline

@@ -116,6 +116,10 @@ def _scan(
     labels.pool_orientations(gradients, floor, rows, cells)
     labels.fill_responses(cells, start + 1 + (top - first_row + 1) * stride, stride, maps)
     voting.pair_up(maps)
+    # An object's anchor lies among its edges, so plain ground above and below needs no votes.
+    first, last = labels.rows_with_edges(gradients, 2 * floor)
+    shift, margin = top - first_row + 1, halo // 4
+    busy = (first // 2 + shift - margin) * stride, (last // 2 + shift + margin + 1) * stride
 
     count = 0
     for number in range(len(trials)):
@@ -124,7 +128,7 @@ def _scan(
         for n in range(n_angles):
             angle, placed = trial[FIRST_ANGLE] + n * trial[ANGLE_STEP], offsets[n * N_VOTERS :]
             voting.place_voters(voters[view], angle, zoom / 2, stride, maps.shape[1], placed)
-        voting.vote(maps, start, offsets, n_angles, int(trial[MIN_VOTES]), peaks[0])
+        voting.vote(maps, start, offsets, n_angles, int(trial[MIN_VOTES]), busy, peaks[0])
         voting.keep_local_maxima(peaks[0], stride, n_rows, kept)
         for rank in range(N_PEAKS):
             for row in range(n_rows):

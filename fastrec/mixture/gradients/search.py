@@ -63,7 +63,7 @@ def search(
 
 def _checked(checker: Checker, options: Search) -> Checked:
     library = checker.library
-    checked = checker.check(shortlist(_propose(checker, options), library.radii, 4, 0.65))
+    checked = checker.check(shortlist(_propose(checker, options), library.radii, 4, 0.7))
     return (
         checker.with_neighbours(checker.with_followers(checked)) if library.neighbours else checked
     )

@@ -73,19 +73,25 @@ def _votes(maps: np.ndarray, position: int, offsets: np.ndarray, angle: int) -> 
 
 @subroutine
 def vote(
-    maps: np.ndarray, start: int, offsets: np.ndarray, n_angles: int, least: int, peaks: np.ndarray
+    maps: np.ndarray,
+    start: int,
+    offsets: np.ndarray,
+    n_angles: int,
+    least: int,
+    busy: tuple[int, int],
+    peaks: np.ndarray,
 ) -> None:
     """Fill (N_PEAKS, positions) with the best maxima over angle that have more than `least` votes.
 
     An entry holds the votes and the angle's number, so that entries compare as their votes do.
-    One without votes is no peak.
+    One without votes is no peak. Positions far outside the range `busy` get none.
     """
     nothing = simd.full(0, np.uint8, SPAN)
     for at in range(0, peaks.shape[1], SPAN):
         for rank in range(N_PEAKS):
             simd.store(peaks[rank], at, simd.convert(nothing, np.uint16))
         before = now = nothing
-        for angle in range(n_angles + 1):
+        for angle in range(n_angles + 1 if busy[0] - SPAN < at < busy[1] else 0):
             after = _votes(maps, start + at, offsets, angle) if angle < n_angles else nothing
             peak = simd.where((now > simd.maximum(before, least)) & (now >= after), now, nothing)
             if simd.any_lane(peak > 0):

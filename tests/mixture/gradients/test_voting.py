@@ -10,7 +10,7 @@ from fastrec.mixture.gradients.voting import MAX_VOTES, N_PEAKS, N_VOTERS, SPAN
 @numba.njit
 def run(maps, offsets, n_angles, least, peaks, kept):
     voting.pair_up(maps)
-    voting.vote(maps, 0, offsets, n_angles, least, peaks)
+    voting.vote(maps, 0, offsets, n_angles, least, (0, 2 * SPAN), peaks)
     voting.keep_local_maxima(peaks, 32, 8, kept)
 
 
