@@ -186,7 +186,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """Between the best view and its better neighbour, nearer to the one that fits better."""
         if (own := self.viewpoints_[best]) is None:
             return None
-        siblings = np.flatnonzero(self._class_numbers == self._class_numbers[best]).tolist()
+        siblings = np.flatnonzero(
+            (self._class_numbers == self._class_numbers[best]) & (scores > 0)
+        ).tolist()
         gaps = {n: wrapped(at - own) for n in siblings if (at := self.viewpoints_[n]) is not None}
         sides = [[n for n in gaps if 0 < sign * gaps[n] <= WIDEST_GAP] for sign in (-1, 1)]
         beside = [min(side, key=lambda n: abs(gaps[n])) for side in sides if side]

@@ -132,11 +132,13 @@ def test_long_parts_that_cross_or_lie_side_by_side_match_once_each():
     )
 
 
-def test_a_tray_of_symmetric_parts_matches_once_each():
-    y, x = np.indices((41, 41)) - 20
-    ring = silhouette((np.hypot(x, y) < 19) & (np.hypot(x, y) > 9))
-    poses = [(30.3 + 43 * i, 30.1 + 43 * j, 7 * i * j) for i in range(14) for j in range(10)]
-    matches = taught(ring).locate(scene_of(*((ring, pose) for pose in poses), shape=(460, 630)))
+@pytest.mark.parametrize("radius", [8, 19])
+def test_a_tray_of_symmetric_parts_matches_once_each(radius):
+    distances, pitch = np.hypot(*np.indices((41, 41)) - 20), 2 * radius + 5
+    ring = silhouette((distances < radius) & (distances > radius / 2))
+    poses = [(20.3 + pitch * i, 20.1 + pitch * j, 7 * i * j) for i in range(14) for j in range(10)]
+    shape = 9 * pitch + 40, 13 * pitch + 40
+    matches = taught(ring).locate(scene_of(*((ring, pose) for pose in poses), shape=shape))
     found = sorted((round(match.x), round(match.y)) for match in matches)
     assert found == [(round(x), round(y)) for x, y, _ in poses]
 

@@ -9,7 +9,8 @@ from fastrec import checks
 from fastrec.jit.simd import LANES, padded
 from fastrec.locator import Locator
 from fastrec.mixture.gradients import GradientModel, alignment
-from fastrec.mixture.gradients.features import CHECK_POINTS, MAX_REACH, Features, Layer
+from fastrec.mixture.gradients.features import MAX_REACH, Features
+from fastrec.mixture.gradients.layers import CHECK_POINTS, Layer
 from fastrec.mixture.gradients.snapping import N_EDGE_POINTS
 from fastrec.mixture.gradients.template import Template
 from fastrec.mixture.gradients.voting import N_VOTERS
@@ -123,7 +124,7 @@ def _gradient_model(archive: Archive, sides: list) -> GradientModel:
     require(0 <= rows[:, 4].min() <= rows[:, 4].max() <= 1.01, "a share of votes is out of range")
     reach = np.hypot(voters[:, 0], voters[:, 1]).max(axis=1) / rows[:, 0]
     require(reach.max() <= MAX_REACH, "a voter lies far outside its object")
-    checks_ = _layers(archive, "check", count, CHECK_POINTS)
+    coarse = _layers(archive, "check", count, CHECK_POINTS)
     fine = _layers(archive, "polish", len(flat), alignment.MAX_POINTS) if flat else []
     polishes = dict(zip(flat, fine, strict=True))
     features = [
@@ -134,8 +135,8 @@ def _gradient_model(archive: Archive, sides: list) -> GradientModel:
             voters[n],
             votes,
             edge_points[n],
-            checks_[n],
-            polishes.get(n, checks_[n]),
+            coarse[n],
+            polishes.get(n, coarse[n]),
         )
         for n, (step, *origin, votes) in enumerate(rows.tolist())
     ]

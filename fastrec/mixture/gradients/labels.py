@@ -14,6 +14,7 @@ BORDER = 2  # rows and columns of zeros round them
 N_UNSIGNED, N_SIGNED = 8, 16  # response maps: orientations modulo 180 degrees, then directions
 N_MAPS = N_UNSIGNED + N_SIGNED
 MAX_RESPONSE = 3
+SIGNED_SHARE = 0.6  # of the response to a direction; the rest is that to its orientation
 OFFSET_UNIT = 78.0  # an edge's offset is stored in these parts of a pixel
 
 _SMOOTH, _DIFFER = np.array([3, 10, 3], np.float32) / 16, np.array([-0.5, 0, 0.5], np.float32)
@@ -82,6 +83,13 @@ def _byte(value: Vector, place: int) -> Vector:
 def unpack(edges: Vector, place: int) -> Vector:
     """One of the four signed bytes that `find_edges` stores."""
     return simd.convert((edges << (24 - 8 * place)) >> 24, np.float32)
+
+
+def edges_of(gradients: np.ndarray, floor: float) -> np.ndarray:
+    """`find_edges` into a new array."""
+    edges = np.empty(gradients.shape[1:], np.int32)
+    find_edges(gradients, floor, edges)
+    return edges
 
 
 @kernel
@@ -176,5 +184,6 @@ def fill_responses(cells: np.ndarray, start: int, stride: int, maps: np.ndarray)
                 unsigned = a * _COS[2 * label] + b * _SIN[2 * label]
                 signed = x * _COS[label] + y * _SIN[label]
                 simd.store(maps[label], to, _response(unsigned))
-                simd.store(maps[N_UNSIGNED + label], to, _response(unsigned * 0.4 + signed * 0.6))
-                simd.store(maps[N_SIGNED + label], to, _response(unsigned * 0.4 - signed * 0.6))
+                unsigned, signed = unsigned * (1 - SIGNED_SHARE), signed * SIGNED_SHARE
+                simd.store(maps[N_UNSIGNED + label], to, _response(unsigned + signed))
+                simd.store(maps[N_SIGNED + label], to, _response(unsigned - signed))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrec.mixture.gradients import alignment, voting
-from fastrec.mixture.gradients.features import Features, Layer
+from fastrec.mixture.gradients.features import Features
+from fastrec.mixture.gradients.layers import Layer
 from fastrec.mixture.gradients.turntable import followers_of
 from fastrec.mixture.pyramid import nearest_step
 

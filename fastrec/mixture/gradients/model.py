@@ -58,8 +58,7 @@ class GradientModel:
         """The share of a view's edges that the scene confirms, at each pose."""
         features, scene = self.features[view], Scene(grey, self.library, Search())
         gradients = labels.gradients_of(scene.pyramid.plane(step := features.step))
-        edges, found = np.empty(gradients.shape[1:], np.int32), np.empty(len(poses))
-        labels.find_edges(gradients, scene.gradient_floor(step), edges)
+        edges, found = labels.edges_of(gradients, scene.gradient_floor(step)), np.empty(len(poses))
         anchor, corner = features.origin.to_object(0), complex(0.5, 0.5)
         at = (np.array([pose.to_image(anchor) for pose in poses]) + corner) / step
         turns = np.array([pose.turn for pose in poses]) / (features.origin.turn * step)

@@ -45,6 +45,8 @@ def scan_band(
     map_size = padded(n_positions + 2 * (halo + 1) * stride, SPAN)
     maps = np.full((labels.N_MAPS, map_size), labels.MAX_RESPONSE, np.uint8)
     peaks = np.empty((2, N_PEAKS, n_positions), np.uint16)
+    if step == 1:  # the smallest parts have fewer cells, so more of them fit in a tray
+        cells_per_peak = min(cells_per_peak, halo**2 // 3)
     quota = n_rows * n_columns // cells_per_peak + 8
     found = np.zeros((len(trials) * quota, candidates.N_COLUMNS))
     geometry = top, band.start, n_rows, n_columns, halo
