@@ -155,8 +155,13 @@ def test_a_scheduler_gives_the_local_results(run):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_ctrl_c_stops_a_batch_quietly(run):
+    def heed():  # a background job inherits an ignored Ctrl-C
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     command = [sys.executable, "-m", "fastrec", "locate", "-f", "jsonl", "m", *["frames"] * 3000]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
