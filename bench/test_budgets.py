@@ -38,7 +38,7 @@ BUDGETS = {
     ("identify", "HOG"): (cases.identify, 1),
     ("identify, 7200 views", "720 views"): (cases.identify_ten_times_the_views, 1 / 3),
     ("teach recognizer", "HOG"): (cases.teach_recognizer, 1),
-    ("identify, paper", "hmmlearn"): (cases.identify_as_published, 80),
+    ("identify, paper", "hmmlearn"): (cases.identify_as_published, 50),
     ("train HMM bank", "hmmlearn"): (cases.train_bank, 40),
 }
 

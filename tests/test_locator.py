@@ -1,5 +1,7 @@
 """What users ask of the default locator."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -357,3 +359,17 @@ def test_a_hot_pixel_changes_nothing(objects):
     )
     image[70, 60] = scene[100, 180] = 65535
     assert_pose(Locator().fit([image], [0]).locate(scene)[0], POSE, pixels=0.05, degrees=0.05)
+
+
+@pytest.mark.parametrize(("size", "dtype"), [(0.2, np.uint8), (1, np.uint8), (1, np.uint16)])
+def test_a_search_needs_under_ten_bytes_a_pixel(objects, size, dtype):
+    locator, usual = taught(objects["cup"].zoomed(size)), thread_count()
+    scene = scene_of(ground="coffee", shape=(1944, 2592)).astype(dtype)
+    fastrec.set_threads(2)
+    locator.locate(scene)
+    tracemalloc.start()
+    locator.locate(scene)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    fastrec.set_threads(usual)
+    assert peak < 10 * scene.size
