@@ -31,5 +31,7 @@ def objects():
 @pytest.fixture(scope="session")
 def data_folder():
     if "FASTREC_DATA" not in os.environ:
-        pytest.skip("set FASTREC_DATA to a folder that holds coil-20")
+        pytest.skip(
+            "set FASTREC_DATA to the folder of photographs that docs/benchmarks.md describes"
+        )
     return Path(os.environ["FASTREC_DATA"])

@@ -63,8 +63,8 @@ def variants(images, labels):
 def main():
     args = options(__doc__)
     report, rng = Report(args.output, "ablation", __doc__), np.random.default_rng(args.seed)
-    views = load_coil(args.coil)[:2] if args.quick else load_coil(args.coil)
-    queries, truth = flat(views[:, 1 :: 24 if args.quick else 4])
+    views = load_coil(args.coil)[:6] if args.quick else load_coil(args.coil)
+    queries, truth = flat(views[:, 1 :: 12 if args.quick else 4])
     turned = [ndimage.rotate(q, rng.uniform(0, 360), reshape=False, order=1) for q in queries]
     covered = [occluded(q, 64, rng.integers(0, 256, q.shape), rng) for q in queries]
     trials = {

@@ -48,7 +48,7 @@ def distorted(image, strength):
 def main():
     args = options(__doc__)
     report, rng = Report(args.output, "bicego", __doc__), np.random.default_rng(args.seed)
-    views = load_coil(args.coil)[:2] if args.quick else load_coil(args.coil)
+    views = load_coil(args.coil)
     lessons, tests = flat(views[:, 1::2]), flat(views[:, ::2])
     both = [Recognizer.paper().fit(*lessons), Recognizer().fit(*lessons)]
 
@@ -88,6 +88,8 @@ def main():
 
     rows = []
     for count, figure in TABLE_4.items():
+        if args.quick and count > 18:
+            continue
         taught = np.arange(0, 72, 72 // count)
         asked = np.setdiff1d(range(72), taught) if count < 72 else taught
         fitted = [each.fit(*flat(views[:, taught])) for each in (Recognizer.paper(), Recognizer())]

@@ -102,7 +102,7 @@ def rates(locator, tests):
 def main():
     args = options(__doc__)
     report, rng = Report(args.output, "niemann", __doc__), np.random.default_rng(args.seed)
-    views, count = load_coil(args.coil), 2 if args.quick else 50
+    views, count = load_coil(args.coil), 20 if args.quick else 50
     cutouts = [Cutout.of(views[number - 1, 0]) for _, number in STAND_INS.values()]
     lessons, tests = ([rendered(each, count, rng) for each in cutouts] for _ in range(2))
     report.say(

@@ -13,12 +13,17 @@ from llvmlite.binding import get_host_cpu_name
 from fastrec.jit import thread_count
 
 
-def options(description):
+def parser_for(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--coil", help="COIL-20 as a folder or ZIP; downloaded if left out")
     parser.add_argument("--output", type=Path, default=Path("reproduction"), help="a folder")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--quick", action="store_true", help="a few cases, to see that it runs")
+    return parser
+
+
+def options(description):
+    parser = parser_for(description)
+    parser.add_argument("--coil", help="COIL-20 as a folder or ZIP; downloaded if left out")
+    parser.add_argument("--quick", action="store_true", help="leave out the slowest rows")
     return parser.parse_args()
 
 

@@ -1,0 +1,112 @@
+"""A floor just under each figure of `python -m tools.accuracy`. Raise it when the figure rises."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from fastrec.datasets import load_coil
+from tools.accuracy import camera, pasted, recognising
+from tools.accuracy.jobs import Job, Target, judged, measure
+
+
+class Floor(NamedTuple):
+    """The least per cent found, the most false matches in 100 scenes, and the largest errors."""
+
+    found: float | None
+    false: float
+    pixels: float | None = None
+    degrees: float | None = None
+
+    def check(self, figures):
+        assert figures.false <= self.false, figures
+        assert self.found is None or figures.found >= self.found, figures
+        assert self.pixels is None or figures.pixels <= self.pixels, figures
+        assert self.degrees is None or figures.degrees <= self.degrees, figures
+
+
+# name: (sample objects, COIL-20)
+PASTED = {
+    "Plain, 320x240": (Floor(100, 0, 0.005, 0.005), Floor(100, 0, 0.005, 0.005)),
+    "Clutter, 640x480": (Floor(100, 0, 0.014, 0.016), Floor(100, 0, 0.015, 0.013)),
+    "40 % hidden": (Floor(95, 1, 0.03, 0.03), Floor(95, 1, 0.03, 0.03)),
+    "Absent": (Floor(None, 0), Floor(None, 0)),
+    "Scale 0.7 to 1.4": (Floor(100, 0, 0.022, 0.02), Floor(100, 0, 0.02, 0.013)),
+    "8 in 1280x1024": (Floor(100, 0, 0.014, 0.017), Floor(100, 0, 0.015, 0.013)),
+    "5 megapixels": (Floor(100, 0, 0.03, 0.012), Floor(100, 0, 0.05, 0.024)),
+    "3 of all objects": (Floor(100, 0, 0.013, 0.014), Floor(100, 0, 0.016, 0.013)),
+    "Between 18 sides": (Floor(98, 2, 1.3, 0.5), Floor(96.5, 12, 1.8, 1.7)),
+}
+CAMERA = {
+    "Screws, from one": Floor(53, 1, 3.5, 0.5),
+    "Chips on a nozzle": Floor(95, 3, 0.8, 0.55),
+    "Loose parts": Floor(41, 0),
+    "Sprocket holes": Floor(12, 18, 1.3),
+    "Stamped letters": Floor(70, 2600, 1),
+    "Machine parts": Floor(100, 200, 1.4, 0.7),
+    "Fading light": Floor(100, 0, 0.42, 0.1),
+    "Growing blur": Floor(96, 0, 0.9, 0.25),
+    "Zoom to 0.35": Floor(86, 0, 0.9, 0.3),
+}
+RECOGNISED = {
+    "18 views": (99.5, 99.8),
+    "8 views": (99.5, 99.5),
+    "4 views": (95.5, 95.5),
+    "2 views": (82.5, 85),
+    "64 px cover": (88, 99.5),
+    "Turned": (99.5, 99.5),
+    "Shrunk": (99.5, 99.5),
+    "Dim and noisy": (99.5, 99.5),
+}
+
+
+@pytest.fixture(scope="module")
+def coil(data_folder):
+    return load_coil(data_folder / "coil-20")
+
+
+@pytest.fixture(scope="module")
+def solids():
+    return recognising.sample_views()
+
+
+@pytest.mark.parametrize("name", pasted.SETTINGS)
+def test_pasted_samples(name):
+    PASTED[name][0].check(measure(pasted.jobs(pasted.SETTINGS[name], pasted.samples())))
+
+
+@pytest.mark.parametrize("name", pasted.SETTINGS)
+def test_pasted_coil(name, coil):
+    PASTED[name][1].check(measure(pasted.jobs(pasted.SETTINGS[name], pasted.turntable(coil))))
+
+
+@pytest.mark.parametrize("name", camera.SETS)
+def test_camera_photographs(name, data_folder):
+    CAMERA[name].check(measure(camera.jobs(name, data_folder)))
+
+
+@pytest.mark.parametrize("name", recognising.TRIALS)
+def test_recognising_samples(name, solids):
+    assert recognising.per_cent_right(name, solids) >= RECOGNISED[name][0]
+
+
+@pytest.mark.parametrize("name", recognising.TRIALS)
+def test_recognising_coil(name, coil):
+    assert recognising.per_cent_right(name, coil) >= RECOGNISED[name][1]
+
+
+def test_an_answer_counts_once_and_only_near_a_target_of_its_label():
+    ends = np.array([-10, 10], complex)
+    targets = [Target("a", (ends,), 2, 5), Target("a", (ends + 50,), 2, 5, optional=True)]
+    near, turned = ("a", ends + 1j), ("a", ends * np.exp(0.1j))
+    assert judged(targets, [turned, ("b", ends), ("a", ends + 3), near, near]) == ([(1, 0)], 4)
+    assert judged(targets, [("a", ends + 50)]) == ([], 0)
+
+
+def test_a_finder_that_finds_nothing_fails_every_floor():
+    job = Job([], [(np.zeros((9, 9)), [Target("a")])])
+    figures = measure([job], lambda _: lambda _: [])
+    assert figures.found == 0 and math.isnan(figures.pixels)
+    with pytest.raises(AssertionError):
+        Floor(None, 0, pixels=1).check(figures)

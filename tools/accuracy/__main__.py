@@ -1,0 +1,70 @@
+"""How often the default methods are right, and how exact."""
+
+import importlib.util
+import math
+import os
+from pathlib import Path
+
+from fastrec.datasets import load_coil
+from tools.accuracy import camera, pasted, recognising
+from tools.accuracy.jobs import measure
+from tools.reporting import Report, parser_for
+
+COLUMNS = ["Found %", "False in 100", "Error (px)", "Error (degrees)", "ms"]
+PEER_COLUMNS = ["geofit: found %", "False in 100", "Error (px)", "Our speed"]
+
+
+def cell(value, digits=3):
+    return "" if math.isnan(value) else f"{float(f'{value:.{digits}g}'):g}"
+
+
+def locating_table(report, title, named_jobs, with_peer):
+    rows = []
+    for name, jobs in named_jobs:
+        ours = measure(jobs := list(jobs))
+        rows.append([name, *map(cell, ours[:2]), *(cell(each, 2) for each in ours[2:])])
+        if with_peer:
+            from tools.accuracy.peers import geofit_finder
+
+            theirs = measure(jobs, geofit_finder)
+            speed = cell(theirs.milliseconds / ours.milliseconds, 2)
+            rows[-1] += [*map(cell, theirs[:2]), cell(theirs.pixels, 2), f"{speed}x"]
+    report.table(title, ["Job", *COLUMNS, *(PEER_COLUMNS if with_peer else [])], rows)
+
+
+def recognising_table(report, title, views, seed, with_peer):
+    predictors = {"fastrec": recognising.fastrec_predictor}
+    if with_peer:
+        from tools.accuracy.peers import hog_predictor
+
+        predictors["HOG, nearest neighbour"] = hog_predictor
+    rows = [
+        [who, *(cell(recognising.per_cent_right(t, views, seed, each)) for t in recognising.TRIALS)]
+        for who, each in predictors.items()
+    ]
+    report.table(title, ["Per cent right", *recognising.TRIALS], rows)
+
+
+def main():
+    parser = parser_for(__doc__)
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("FASTREC_DATA"), help="a folder of photographs"
+    )
+    parser.add_argument("--peers", action="store_true", help="add HOG and, if installed, geofit")
+    args = parser.parse_args()
+    report = Report(args.output, "accuracy", __doc__)
+    geofit = args.peers and importlib.util.find_spec("geofit") is not None
+    if args.data:
+        jobs = ((name, camera.jobs(name, args.data, args.seed)) for name in camera.SETS)
+        locating_table(report, "Locating in camera photographs", jobs, geofit)
+        views = load_coil(args.data / "coil-20")
+        objects, stock = "COIL-20", pasted.turntable(views)
+    else:
+        objects, stock, views = "sample objects", pasted.samples(), recognising.sample_views()
+    jobs = ((name, pasted.jobs(each, stock, args.seed)) for name, each in pasted.SETTINGS.items())
+    locating_table(report, f"Locating pasted copies of {objects}", jobs, geofit)
+    recognising_table(report, f"Recognising {objects}", views, args.seed, args.peers)
+
+
+if __name__ == "__main__":
+    main()
