@@ -5,9 +5,10 @@ import functools
 import numpy as np
 
 from bench import peers
-from fastrec import Locator, Recognizer
+from fastrec import Locator, Pose, Recognizer
+from fastrec.estimation.kmeans import k_means
 from fastrec.hmm import HMMBank, wavelet_sequence
-from fastrec.mixture.poses import Pose
+from fastrec.imaging.backdrop import object_mask
 from fastrec.synthetic import (
     BACKDROP,
     photographed,
@@ -146,3 +147,14 @@ def train_bank():
     images = turntable(16)[0][:64]
     sequences = list(map(wavelet_sequence, images))
     return lambda: HMMBank.fit(sequences, 8, 12, -np.inf), lambda: peers.hmmlearn_models(images)
+
+
+def outline():
+    """The recognizer outlines each query at about this size."""
+    grey = OBJECTS["cup"].zoomed(0.5).image.astype(np.float32)
+    return lambda: object_mask(grey), lambda: peers.scipy_outline(grey)
+
+
+def k_means_start(peer):
+    frames = wavelet_sequence(OBJECTS["cup"].image)
+    return lambda: k_means(frames, 12), lambda: peer(frames, 12)

@@ -3,10 +3,14 @@
 import cv2
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
+from scipy import ndimage
+from scipy.cluster.vq import kmeans2
 from scipy.stats import multivariate_normal
 from skimage.feature import hog
+from sklearn.cluster import KMeans
 
 from fastrec.hmm import wavelet_sequence
+from fastrec.imaging.backdrop import plain_backdrop
 
 
 def sift(images, scale_range=None):
@@ -75,3 +79,22 @@ def hog_neighbour(images):
 def hmmlearn_models(images):
     options = {"n_iter": 12, "tol": -np.inf, "implementation": "scaling", "random_state": 0}
     return [GaussianHMM(8, "full", **options).fit(wavelet_sequence(image)) for image in images]
+
+
+def scipy_outline(grey):
+    """`object_mask` by SciPy's connected components."""
+    level, tolerance = plain_backdrop(grey)
+    mask = np.abs(grey - level) > tolerance
+    for value in True, False:
+        blobs, _ = ndimage.label(mask == value)
+        small = np.bincount(blobs.ravel()) < 0.02 * np.count_nonzero(mask)
+        mask ^= small[blobs] & (blobs > 0)
+    return mask
+
+
+def scipy_k_means(points, count):
+    return kmeans2(points, count, minit="++", seed=0, check_finite=False)[1]
+
+
+def scikit_k_means(points, count):
+    return KMeans(count, n_init=1, max_iter=10, random_state=0).fit_predict(points)

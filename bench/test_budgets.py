@@ -40,6 +40,10 @@ BUDGETS = {
     ("teach recognizer", "HOG"): (cases.teach_recognizer, 1),
     ("identify, paper", "hmmlearn"): (cases.identify_as_published, 50),
     ("train HMM bank", "hmmlearn"): (cases.train_bank, 40),
+    # These two kernels stay only while they beat the libraries by this much.
+    ("outline", "SciPy"): (cases.outline, 1.5),
+    ("k-means", "SciPy"): (partial(cases.k_means_start, peers.scipy_k_means), 2),
+    ("k-means", "scikit-learn"): (partial(cases.k_means_start, peers.scikit_k_means), 2),
 }
 
 

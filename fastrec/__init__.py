@@ -5,22 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastrec import drawing as drawing
-    from fastrec.jit import set_threads
+    from fastrec.geometry.poses import Pose
+    from fastrec.loading import load
     from fastrec.locator import Locator
+    from fastrec.parallel import set_threads
     from fastrec.recognizer import Recognizer
     from fastrec.results import Identity, Match
-    from fastrec.storage import load
 
-__all__ = ["Identity", "Locator", "Match", "Recognizer", "load", "set_threads"]
+__all__ = ["Identity", "Locator", "Match", "Pose", "Recognizer", "load", "set_threads"]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Identity": "results",
     "Locator": "locator",
     "Match": "results",
+    "Pose": "geometry.poses",
     "Recognizer": "recognizer",
-    "load": "storage",
-    "set_threads": "jit",
+    "load": "loading",
+    "set_threads": "parallel",
 }
 
 

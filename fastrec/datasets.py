@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from fastrec.files import replacing
-from fastrec.images import read_image
+from fastrec.imaging.reading import read_image
 
 COIL_20_URL = (
     "https://www.cs.columbia.edu/CAVE/databases/SLAM_coil-20_coil-100/coil-20/coil-20-proc.zip"

@@ -10,16 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Polygon
-from scipy import ndimage
 
-from fastrec.images import ImageLike, read_image
+from fastrec.geometry.poses import Pose
+from fastrec.imaging.reading import ImageLike, read_image
+from fastrec.lessons import Lesson
+from fastrec.locating import AppearanceModel
+from fastrec.locating.appearance import Appearance
 from fastrec.locator import Locator
-from fastrec.mixture.gradients import alignment
-from fastrec.mixture.gradients.features import Features
-from fastrec.mixture.gradients.template import Template
-from fastrec.mixture.levels import LevelModel
-from fastrec.mixture.levels.model import LevelObject
-from fastrec.mixture.poses import Pose
+from fastrec.mixture import LevelModel
+from fastrec.mixture.teaching import LevelObject
 from fastrec.results import Match
 
 if TYPE_CHECKING:
@@ -69,14 +68,16 @@ def draw_model(estimator: "Locator | Recognizer") -> Figure:
         names = list(map(_name, estimator.labels_, estimator.viewpoints_))
     chosen = np.unique(np.linspace(0, len(names) - 1, _MOST_PANELS).round().astype(int))
     figure, panels = _panels(len(chosen))
-    model: Any = estimator.model_
+    model = estimator.model_
     for axes, view in zip(panels, chosen, strict=True):
         if isinstance(model, LevelModel):
             _draw_gaussians(axes, model.objects[view])
-        elif isinstance(estimator, Locator):
-            _draw_edges(axes, model.features[view], model.templates.get(view))
+        elif isinstance(model, AppearanceModel):
+            seed = model.views[view].seed
+            pose = model.repertoire.roles[seed].pose
+            _draw_edges(axes, model.repertoire.features[seed], model.lessons[seed], pose)
         else:
-            _show(axes, model.thumbnails[view])
+            _show(axes, model.lessons[view].picture().grey)
         axes.set_title(names[view], fontsize=9, parse_math=False)
     notes = [f"{len(chosen)} of {len(names)} views."] if len(chosen) < len(names) else []
     if isinstance(model, LevelModel):
@@ -123,7 +124,7 @@ def draw_nearest(recognizer: "Recognizer", image: ImageLike, count: int = 5) -> 
     verdict = _name(identity.label, identity.viewpoint) if identity.known else "not known"
     first.set_title(f"query: {verdict}", fontsize=9, fontweight="bold", parse_math=False)
     for axes, (view, score) in zip(panels, nearest, strict=True):
-        _show(axes, recognizer.model_.thumbnails[view])
+        _show(axes, recognizer.model_.lessons[view].picture().grey)
         name = _name(recognizer.labels_[view], recognizer.viewpoints_[view])
         axes.set_title(f"{name}  {score:.2f}", fontsize=9, parse_math=False)
     return figure
@@ -160,28 +161,14 @@ def _draw_gaussians(axes: Axes, known: LevelObject) -> None:
     axes.set_axis_off()
 
 
-def _appearance(features: Features, template: Template | None) -> tuple[np.ndarray, float, complex]:
-    """The object's grey with NaN round it, the size of a pixel, and where the first one lies."""
-    if template:
-        first = complex(*features.origin[:2]) - complex(*template.pose[:2])
-        return np.where(template.mask, template.grey, np.nan), 1, first
-    points, frame, _ = features.check
-    columns, rows, values = points[: alignment.GREY + 1, : int(frame[alignment.COUNT])].astype(int)
-    grey = np.full((rows.max() + 1, columns.max() + 1), np.nan)
-    grey[rows, columns] = values
-    gaps, nearest = ndimage.distance_transform_edt(np.isnan(grey), return_indices=True)
-    grey = np.where(ndimage.binary_fill_holes(gaps < 1.1), grey[tuple(nearest)], np.nan)
-    return grey, frame[alignment.STEP], complex(frame[alignment.ZERO_X], frame[alignment.ZERO_Y])
-
-
-def _draw_edges(axes: Axes, features: Features, template: Template | None) -> None:
-    grey, step, first = _appearance(features, template)
-    left, top = first.real - step / 2, first.imag - step / 2
-    axes.imshow(
-        grey, cmap="gray", extent=(left, left + step * grey.shape[1], top + step * len(grey), top)
-    )
-    x, y, normal_x, normal_y, signed = features.edge_points
-    along = 0.6 * features.step * np.column_stack([-normal_y, normal_x])
+def _draw_edges(axes: Axes, appearance: Appearance, lesson: Lesson, pose: Pose) -> None:
+    """A view's first lesson, in whose whole image the object has `pose`, under its edge points."""
+    grey, mask = lesson.picture()
+    first = lesson.corner - pose.place + appearance.origin.place - (0.5 + 0.5j)
+    extent = first.real, first.real + grey.shape[1], first.imag + len(grey), first.imag
+    axes.imshow(np.where(np.asarray(mask), grey, np.nan), cmap="gray", extent=extent)
+    x, y, normal_x, normal_y, signed = appearance.edge_points[0]
+    along = 0.6 * appearance.step * np.column_stack([-normal_y, normal_x])
     ends = np.column_stack([x, y])[:, None] + np.stack([-along, along], axis=1)
     axes.add_collection(
         LineCollection(list(ends), colors=np.where(signed, "orange", "cyan").tolist())

@@ -3,19 +3,26 @@
 import functools
 import math
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from fastrec import checks
-from fastrec.batches import Errors, stream
-from fastrec.images import ImageLike, listed, read_image, read_mask, several
-from fastrec.mixture.gradients import GradientModel
-from fastrec.mixture.levels import LevelModel
-from fastrec.mixture.poses import Found, Lesson, Pose, sides_of
-from fastrec.results import Match, View
+from fastrec import arguments, storage
+from fastrec.estimation.posterior import label_posterior
+from fastrec.geometry.poses import Pose
+from fastrec.imaging.reading import ImageLike, read_image, several
+from fastrec.locating import AppearanceModel
+from fastrec.mixture import LevelModel
+from fastrec.parallel.batches import Errors, stream
+from fastrec.protocols import Found, LocatingMethod
+from fastrec.results import Match
+
+_METHODS: dict[str, Callable[..., LocatingMethod]] = {
+    AppearanceModel.name: AppearanceModel,
+    LevelModel.name: LevelModel,
+}
 
 
 class Locator:
@@ -28,7 +35,7 @@ class Locator:
         self.priors = dict(priors or {})
         if not all(isinstance(p, Real) and 0 < float(p) < math.inf for p in self.priors.values()):
             raise ValueError("priors must be positive numbers")
-        self._hold(GradientModel(), [])
+        self._hold(AppearanceModel())
 
     @classmethod
     def paper(
@@ -43,7 +50,7 @@ class Locator:
         It looks at `n_samples` grid points of a scene, in `n_levels` grey levels counting the
         backdrop's, and gives each object level up to `n_components` Gaussians.
         """
-        return cls(priors)._hold(LevelModel(n_samples, n_levels, n_components), [])
+        return cls(priors)._hold(LevelModel(n_samples, n_levels, n_components))
 
     def fit(
         self,
@@ -56,11 +63,12 @@ class Locator:
         """Learn these objects, and forget any others.
 
         A mask, or else the alpha channel, marks the object; without either, a plain backdrop is
-        left out. Images of one label are pooled, by their `poses` (x, y, angle) where given and
-        otherwise aligned to the first. With `viewpoints`, in degrees round the object, they are
-        different sides of it.
+        left out. A label may have any images: other specimens, sides or lights. Those that align
+        are pooled. `poses` (x, y, angle) say where the object lies in each, and `viewpoints`, in
+        degrees round it, make them a turntable series.
         """
-        return self._teach(self.model_.blank(), [], images, labels, masks, poses, viewpoints)
+        examples = arguments.checked_examples(0, images, labels, masks, poses, viewpoints)
+        return self._hold(_METHODS[self.model_.name](**self.model_.options).taught(examples))
 
     def partial_fit(
         self,
@@ -71,7 +79,16 @@ class Locator:
         viewpoints: Iterable[float | None] | None = None,
     ) -> Self:
         """As `fit`, but keep what was learnt before."""
-        return self._teach(self.model_, self.views_, images, labels, masks, poses, viewpoints)
+        n_known = len(self.model_.lessons)
+        examples = arguments.checked_examples(n_known, images, labels, masks, poses, viewpoints)
+        return self._hold(self.model_.taught(examples))
+
+    def remove(self, *labels: Hashable) -> Self:
+        """Forget these objects. The other images are numbered as if they alone had been taught."""
+        lessons = self.model_.lessons
+        arguments.check_taught(labels, (lesson.label for lesson in lessons))
+        kept = [number for number, lesson in enumerate(lessons) if lesson.label not in labels]
+        return self._hold(self.model_.only(kept))
 
     def locate(
         self,
@@ -89,7 +106,7 @@ class Locator:
         """
         self._check_fitted()
         grey = read_image(scene).grey
-        search = checks.checked_search(
+        search = arguments.checked_search(
             grey.shape, max_matches, min_score, angle_range, scale_range, region
         )
         return [self._match(each) for each in self.model_.find(grey, search, self._log_priors)]
@@ -103,7 +120,7 @@ class Locator:
         """
         self._check_fitted()
         # A bad option is no fault of a scene's.
-        checks.checked_search((1, 1), **options | {"region": None})
+        arguments.checked_search((1, 1), **options | {"region": None})
         return stream(functools.partial(self.locate, **options), several(scenes, "scenes"), errors)
 
     def likelihoods(
@@ -115,56 +132,41 @@ class Locator:
         """
         self._check_fitted()
         form = "(x, y, angle) or (x, y, angle, scale)"
-        tried = [Pose(*checks.numbers(each, 3 + (len(each) > 3), "a pose", form)) for each in poses]
+        tried = [
+            Pose(*arguments.numbers(each, 3 + (len(each) > 3), "a pose", form)) for each in poses
+        ]
         return self.model_.likelihoods(view, read_image(scene).grey, tried)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `fastrec.load` reads."""
-        from fastrec.storage import locators
-
         self._check_fitted()
-        locators.save(self, path)
+        file = storage.ModelFile.of("locator", self.model_, self.model_.options)
+        storage.save(path, file._replace(priors=list(self.priors.items())))
+
+    @classmethod
+    def _restored(cls, file: storage.ModelFile) -> Self:
+        return cls(dict(file.priors))._hold(file.model_from(_METHODS[file.method](**file.options)))
 
     def _check_fitted(self) -> None:
         if not self.views_:
             raise ValueError("this Locator knows no objects yet: call fit first")
 
-    def _teach(self, model: Any, views: list[View], images: Any, labels: Any, *extras: Any) -> Self:
-        images, (masks, poses, viewpoints) = listed(images), extras
-        count = len(images)
-        checks.check_view_count(len(views) + count)
-        views, lessons = list(views), []
-        numbers = {view.label: n for n, view in enumerate(views) if view.viewpoint is None}
-        for image, label, mask, pose, viewpoint in zip(
-            images,
-            checks.checked_labels(labels, count),
-            checks.one_each(masks if masks is None else listed(masks, "masks"), count, "masks"),
-            checks.one_each(poses, count, "poses"),
-            checks.checked_viewpoints(viewpoints, count),
-            strict=True,
-        ):
-            grey, opaque = read_image(image)
-            if pose is not None:
-                pose = Pose(*checks.numbers(pose, 3, "a pose", "(x, y, angle)"))
-            number = numbers.setdefault(label, len(views)) if viewpoint is None else len(views)
-            if number == len(views):
-                views.append(View(label, viewpoint, grey.shape, pose or Pose.centred(grey.shape)))
-            mask = opaque if mask is None else read_mask(mask, grey.shape)
-            lessons.append(Lesson(number, grey, mask, pose))
-        sides = sides_of([view.label for view in views], [view.viewpoint for view in views])
-        lessons = [lesson._replace(side=sides[lesson.view]) for lesson in lessons]
-        return self._hold(model.taught(lessons), views)
-
-    def _hold(self, model: GradientModel | LevelModel, views: list[View]) -> Self:
-        self.model_, self.views_ = model, views
-        self._log_priors = np.log([self.priors.get(view.label, 1) for view in views])
+    def _hold(self, model: LocatingMethod) -> Self:
+        self.model_, self.views_ = model, model.views
+        self._log_priors = np.log([self.priors.get(view.label, 1) for view in self.views_])
         return self
 
     def _match(self, found: Found) -> Match:
-        view, best = self.views_[found.view], dict[Hashable, float]()
-        for number, evidence in found.evidence.items():
-            label = self.views_[number].label
-            best[label] = max(best.get(label, -math.inf), evidence + self._log_priors[number])
-        odds = sum(math.exp(min(value - best[view.label], 50)) for value in best.values())
+        view = self.views_[found.view]
         viewpoint = view.viewpoint if found.viewpoint is None else found.viewpoint
-        return Match(view.label, *found.pose, viewpoint, found.score, 1 / odds, found.std, view)
+        probability = self._probability(found)
+        return Match(view.label, *found.pose, viewpoint, found.score, probability, found.std, view)
+
+    def _probability(self, found: Found) -> float:
+        """The posterior of the found view's label, among those that were tried at its place."""
+        numbers = {self.views_[found.view].label: 0}
+        labels = [numbers.setdefault(self.views_[n].label, len(numbers)) for n in found.evidence]
+        if len(numbers) == 1:
+            return 1.0
+        log_odds = self._log_priors[list(found.evidence)] + list(found.evidence.values())
+        return float(label_posterior(log_odds, np.array(labels), len(numbers))[0])

@@ -8,15 +8,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from fastrec import checks
-from fastrec.batches import Errors, stream
-from fastrec.images import ImageLike, listed, read_image, several
-from fastrec.mixture.poses import WIDEST_GAP, wrapped
-from fastrec.recognition.elastic import ElasticViews
-from fastrec.recognition.published import PublishedViews
+from fastrec import arguments, storage
+from fastrec.estimation.posterior import label_posterior
+from fastrec.geometry.poses import wrapped
+from fastrec.geometry.viewpoints import WIDEST_GAP, Sighting, between
+from fastrec.hmm.views import PublishedViews
+from fastrec.imaging.reading import ImageLike, listed, read_image, several
+from fastrec.parallel.batches import Errors, stream
+from fastrec.protocols import RecognisingMethod
+from fastrec.recognition.model import ElasticViews
 from fastrec.results import Identity
 
-Views = ElasticViews | PublishedViews
 _DISTINCT, _UNMISTAKABLE = 0.9, 0.96  # a probability, and a score
 
 
@@ -61,7 +63,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
         `viewpoints` are degrees round the object.
         """
-        return self._teach(self._blank(), [], [], images, labels, viewpoints)
+        return self._teach(self._blank(), images, labels, viewpoints)
 
     def partial_fit(
         self,
@@ -73,21 +75,19 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """As `fit`, but keep what was learnt before. scikit-learn's `classes` is not needed."""
         if not hasattr(self, "model_"):
             return self.fit(images, labels, viewpoints)
-        return self._teach(self.model_, self.labels_, self.viewpoints_, images, labels, viewpoints)
+        return self._teach(self.model_, images, labels, viewpoints)
 
     def remove(self, *labels: Hashable, views: Iterable[int] = ()) -> Self:
         """Forget whole objects, or single `views` by their places in `labels_`."""
         self._check_fitted()
         everything, views = range(len(self.labels_)), set(views)
-        if strangers := [each for each in labels if each not in self.labels_]:
-            raise ValueError(f"the label {strangers[0]!r} was never taught")
+        arguments.check_taught(labels, self.labels_)
         if not views <= set(everything):
             raise ValueError(f"views must be numbers from 0 to {everything[-1]}")
         kept = [n for n in everything if n not in views and self.labels_[n] not in labels]
         if not kept:
             raise ValueError("that would remove every view; start a new Recognizer instead")
-        sides = [self.labels_[n] for n in kept], [self.viewpoints_[n] for n in kept]
-        return self._hold(self.model_.only(np.array(kept)), *sides)
+        return self._hold(self.model_.only(kept))
 
     def identify(self, image: ImageLike) -> Identity:
         """The taught object that the image shows, or is most like."""
@@ -128,19 +128,27 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     def score(self, images: Any, labels: Any, sample_weight: Any = None) -> float:
         """The share of images whose label is predicted, whatever the labels' type."""
         images = listed(images)
-        pairs = zip(checks.checked_labels(labels, len(images)), self.predict(images), strict=True)
+        pairs = zip(
+            arguments.checked_labels(labels, len(images)), self.predict(images), strict=True
+        )
         return float(np.average([true == found for true, found in pairs], weights=sample_weight))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `fastrec.load` reads."""
-        from fastrec.storage import recognizers
-
         self._check_fitted()
-        recognizers.save(self, path)
+        options = self.get_params() | self.model_.options
+        del options["method"]
+        storage.save(path, storage.ModelFile.of("recognizer", self.model_, options))
 
-    def _blank(self) -> Views:
+    @classmethod
+    def _restored(cls, file: storage.ModelFile) -> Self:
+        recognizer = cls(file.method, **file.options)
+        recognizer.set_params(n_states=tuple(recognizer.n_states))
+        return recognizer._hold(file.model_from(recognizer._blank()))
+
+    def _blank(self) -> RecognisingMethod:
         if self.known_score is not None:
-            checks.numbers([self.known_score], 1, "known_score", "a number or None")
+            arguments.numbers([self.known_score], 1, "known_score", "a number or None")
         if self.method == "elastic":
             return ElasticViews()
         if self.method != "paper":
@@ -148,15 +156,14 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         coding = self.window, self.overlap, self.n_coefficients, self.wavelet
         return PublishedViews(*coding, self.n_states, self.min_covar)
 
-    def _teach(self, model: Views, labels: list[Any], viewpoints: list[Any], *new: Any) -> Self:
-        images = listed(new[0])
-        labels = labels + checks.checked_labels(new[1], len(images))
-        viewpoints = viewpoints + checks.checked_viewpoints(new[2], len(images))
-        checks.check_view_count(len(labels))
-        return self._hold(model.taught(images), labels, viewpoints)
+    def _teach(self, model: RecognisingMethod, images: Any, labels: Any, viewpoints: Any) -> Self:
+        n_known = len(model.lessons)
+        examples = arguments.checked_examples(n_known, images, labels, viewpoints=viewpoints)
+        return self._hold(model.taught(examples))
 
-    def _hold(self, model: Views, labels: list[Any], viewpoints: list[float | None]) -> Self:
-        self.model_, self.labels_, self.viewpoints_ = model, labels, viewpoints
+    def _hold(self, model: RecognisingMethod) -> Self:
+        self.model_, labels = model, [lesson.label for lesson in model.lessons]
+        self.labels_, self.viewpoints_ = labels, [lesson.viewpoint for lesson in model.lessons]
         self.classes_ = _classes(labels)
         numbers = {label: number for number, label in enumerate(self.classes_.tolist())}
         self._class_numbers = np.array([numbers[label] for label in labels])
@@ -177,10 +184,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return self._posterior(self._compare(image)[1])
 
     def _posterior(self, evidence: np.ndarray) -> np.ndarray:
-        """Each class is as likely as its likeliest view."""
-        odds = np.zeros(len(self.classes_))
-        np.maximum.at(odds, self._class_numbers, np.exp(evidence - evidence.max()))
-        return odds / odds.sum()
+        return label_posterior(evidence, self._class_numbers, len(self.classes_))
 
     def _viewpoint(self, best: int, scores: np.ndarray) -> float | None:
         """Between the best view and its better neighbour, nearer to the one that fits better."""
@@ -195,8 +199,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         if not beside:
             return own
         other = max(beside, key=lambda n: scores[n])
-        near, far = 1 - scores[best], 1 - scores[other]
-        return float(own + gaps[other] * min(near / (near + far + 1e-9), 0.5)) % 360
+        sightings = Sighting(own, 1 - scores[best]), Sighting(own + gaps[other], 1 - scores[other])
+        return float(between(*sightings)[0])
 
 
 def _classes(labels: list[Any]) -> np.ndarray:

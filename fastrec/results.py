@@ -2,30 +2,22 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastrec.mixture.poses import Pose
+from fastrec.geometry.poses import Pose
+from fastrec.repertoire import View
 
 if TYPE_CHECKING:
     from skimage.transform import SimilarityTransform
-
-
-class View(NamedTuple):
-    """One taught side of an object, and where the object lies in its first image."""
-
-    label: Any
-    viewpoint: float | None
-    shape: tuple[int, int]
-    pose: Pose
 
 
 @dataclass(frozen=True)
 class Match:
     """One object in a scene.
 
-    (x, y) is where the centre of the taught image lands, in pixels; with taught `poses` it is the
+    (x, y) is where the centre of the `source` image lands, in pixels; with taught `poses` it is the
     point that they name. `angle` is counter-clockwise on screen, in (-180, 180] degrees. `score`
     runs from 0 to 1, `probability` is the posterior of the label among the taught ones, and `std`
     is the standard error of (x, y, angle).
@@ -43,8 +35,13 @@ class Match:
     view: View = field(repr=False)
 
     @property
+    def source(self) -> int:
+        """The number, in teaching order, of the taught image that the pose refers to."""
+        return self.view.source
+
+    @property
     def transform(self) -> "SimilarityTransform":
-        """From (x, y) in the taught image to (x, y) in the scene."""
+        """From (x, y) in the `source` image to (x, y) in the scene."""
         from skimage.transform import SimilarityTransform  # slow to import, and seldom needed
 
         shift, turned = self._in_scene(np.array([0, 1]))
@@ -53,7 +50,7 @@ class Match:
 
     @property
     def corners(self) -> np.ndarray:
-        """(4, 2) positions of the taught image's corner pixels, clockwise from its top left."""
+        """(4, 2) positions of the `source` image's corner pixels, clockwise from its top left."""
         bottom, right = (side - 1 for side in self.view.shape)
         points = self._in_scene(np.array([0, right, right + 1j * bottom, 1j * bottom]))
         return np.column_stack([points.real, points.imag])

@@ -8,8 +8,8 @@ from PIL import Image
 from scipy import ndimage
 from skimage import data
 
-from fastrec.backdrop import object_mask
-from fastrec.mixture.poses import Pose
+from fastrec.geometry.poses import Pose
+from fastrec.imaging.backdrop import object_mask
 
 BACKDROP = 12.0
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastrec.mixture.poses import Pose, wrapped
+from fastrec.geometry.poses import Pose, wrapped
 from fastrec.synthetic import BACKDROP, photographed, sample_photograph
 
 

@@ -10,6 +10,8 @@ import pytest
 from PIL import Image
 from skimage import data
 
+import fastrec
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -47,3 +49,9 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_pose_has_both_of_its_documented_homes():
+    from fastrec.mixture.poses import Pose
+
+    assert Pose is fastrec.Pose

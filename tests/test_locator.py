@@ -10,8 +10,8 @@ from scipy import ndimage
 
 import fastrec
 from fastrec import Locator
-from fastrec.jit import thread_count
-from fastrec.mixture.poses import Pose, wrapped
+from fastrec.geometry.poses import Pose, wrapped
+from fastrec.parallel import thread_count
 from fastrec.synthetic import Cutout, photographed, sample_photograph, sample_solid
 from tests.scenes import assert_pose, scene_of
 
@@ -186,7 +186,11 @@ def test_any_scene_and_options_give_finite_poses(
     objects, height, width, dtype, angles, scales, least
 ):
     scene = scene_of((objects["cup"], (60, 60, 20)), ground="grass")[:height, :width].astype(dtype)
-    for match in taught(objects["cup"]).locate(scene, 3, least, angles, scales):
+    locator, whole = taught(objects["cup"]), min(height, width) > 125 and dtype != "?"
+    assert not whole or locator.locate(
+        scene, min_score=least and min(least, 0.8), scale_range=scales
+    )
+    for match in locator.locate(scene, 3, least, angles, scales):
         assert np.isfinite([match.x, match.y, match.scale, *match.std]).all()
         assert -180 < match.angle <= 180 and 0 <= match.score <= 1 and 0 < match.probability <= 1
 
@@ -200,7 +204,8 @@ def test_any_template_is_learnt_or_refused_with_a_reason(height, width, density,
     except ValueError as error:
         assert "cannot learn from images[0]: it" in str(error)
     else:
-        assert all(np.isfinite([m.x, m.y, *m.std]).all() for m in locator.locate(scene))
+        matches = locator.locate(scene, min_score=0)
+        assert matches and all(np.isfinite([m.x, m.y, *m.std]).all() for m in matches)
 
 
 def test_the_transform_maps_the_taught_image_onto_the_scene(objects):
@@ -285,7 +290,7 @@ def test_a_solid_is_found_between_its_taught_sides(step):
     sides = [(name, at) for name in ("astronaut", "coffee") for at in range(0, 360, step)]
     images = [sample_solid(*side).image for side in sides]
     locator = Locator().fit(images, [name for name, _ in sides], viewpoints=[at for _, at in sides])
-    assert len(locator.model_.library.followers) <= 72
+    assert step > 10 or len(locator.model_.library.followers) < len(sides) / 4
     for name, viewpoint in ("astronaut", 127), ("coffee", 190), ("coffee", 355):
         (match,) = locator.locate(scene_of((sample_solid(name, viewpoint), POSE), ground="grass"))
         assert match.label == name and abs(wrapped(match.viewpoint - viewpoint)) <= 5

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from fastrec import Recognizer
 from fastrec.datasets import load_coil
-from fastrec.mixture.poses import wrapped
+from fastrec.geometry.poses import wrapped
 from fastrec.synthetic import photographed, sample_photograph, sample_solid
 from tests.scenes import scene_of
 

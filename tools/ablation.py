@@ -9,10 +9,10 @@ from scipy import ndimage
 from fastrec import Recognizer
 from fastrec.datasets import load_coil
 from fastrec.hmm import HMMBank, wavelet_sequence
-from fastrec.images import read_image
-from fastrec.mixture.cells.framing import Framed
-from fastrec.mixture.cells.sketches import sketches_of
-from fastrec.recognition import elastic
+from fastrec.imaging.reading import read_image
+from fastrec.recognition import model as elastic
+from fastrec.recognition.framing import Framed
+from fastrec.recognition.sketches import sketches_of
 from tools.bicego import flat, occluded
 from tools.reporting import Report, options
 

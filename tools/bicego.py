@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from fastrec import Recognizer
-from fastrec.backdrop import object_mask
 from fastrec.datasets import load_coil
+from fastrec.imaging.backdrop import object_mask
 from tools.reporting import Report, options
 
 CODINGS = [(count, overlap) for overlap in (0.5, 0.75) for count in (4, 5, 6, 7)]

@@ -10,8 +10,8 @@ from scipy import optimize
 from fastrec import Locator
 from fastrec.datasets import load_coil
 from fastrec.drawing import draw_likelihood
-from fastrec.mixture.levels import density
-from fastrec.mixture.poses import Pose, wrapped
+from fastrec.geometry.poses import Pose, wrapped
+from fastrec.mixture import density
 from fastrec.synthetic import BACKDROP, Cutout, photographed
 from tools import niemann_figures as figures
 from tools.reporting import Report, options

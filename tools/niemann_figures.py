@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import multivariate_normal
 
+from fastrec import Pose
 from fastrec.drawing import draw_matches
-from fastrec.mixture.levels.fitting import merged_clusters
-from fastrec.mixture.poses import Pose
+from fastrec.mixture.fitting import merged_clusters
 
 LEVEL = 0
 

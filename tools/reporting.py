@@ -10,7 +10,7 @@ from pathlib import Path
 import numba
 from llvmlite.binding import get_host_cpu_name
 
-from fastrec.jit import thread_count
+from fastrec.parallel import thread_count
 
 
 def parser_for(description):

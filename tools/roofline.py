@@ -6,9 +6,10 @@ import numba
 import numpy as np
 
 from fastrec.hmm import HMMBank
-from fastrec.jit import set_threads, simd
-from fastrec.mixture.cells import matching
-from fastrec.mixture.gradients import voting
+from fastrec.jit import simd
+from fastrec.locating.search.propose import voting
+from fastrec.parallel import set_threads
+from fastrec.recognition import matching
 from tools.reporting import Report, options
 
 
@@ -50,8 +51,10 @@ def main():
     maps, peaks = rng.integers(0, 7, (24, 20_480), np.uint8), np.empty((3, 10_240), np.uint16)
     angles = np.linspace(0, 2 * np.pi, 64)[:, None]
     points = rng.uniform(-10, 10, (64, 2)) @ [1, 1j] * np.exp(1j * angles)
-    labels = (rng.integers(16, size=64) + (angles * 8 / np.pi).astype(int)) % 16
-    offsets = (labels * 20_480 + points.imag.round() * 180 + points.real.round()).astype(np.int32)
+    maps_read = (rng.integers(16, size=64) + (angles * 8 / np.pi).astype(int)) % 16
+    offsets = (maps_read * 20_480 + points.imag.round() * 180 + points.real.round()).astype(
+        np.int32
+    )
     voted = seconds(lambda: vote(maps, 4000, offsets.ravel(), 64, 40, (0, 10_240), peaks))
 
     frames = rng.normal(size=(3721, 4))

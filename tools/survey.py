@@ -11,9 +11,8 @@ import numpy as np
 from PIL import Image
 
 import fastrec
-from fastrec import Locator, Recognizer, drawing
-from fastrec.jit import thread_count
-from fastrec.mixture.poses import Pose
+from fastrec import Locator, Pose, Recognizer, drawing
+from fastrec.parallel import thread_count
 from fastrec.synthetic import photographed, sample_objects, sample_photograph, sample_solid
 from tools.reporting import Report, options
 

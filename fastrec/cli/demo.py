@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fastrec.drawing import draw_matches
+from fastrec.geometry.poses import Pose
 from fastrec.locator import Locator
-from fastrec.mixture.poses import Pose
 from fastrec.recognizer import Recognizer
 from fastrec.synthetic import (
     BACKDROP,

@@ -10,10 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from fastrec.cli.answering import Batch
-from fastrec.cli.tables import Example
+from fastrec.cli.tables import Entry
 from fastrec.cli.terminal import printable, say
+from fastrec.geometry.poses import wrapped
 from fastrec.locator import Locator
-from fastrec.mixture.poses import wrapped
 
 _NOTHING = "(none)"
 _WIDEST_MATRIX = 25  # labels; more are listed by pairs
@@ -22,7 +22,7 @@ _WIDEST_MATRIX = 25  # labels; more are listed by pairs
 class Outcome(NamedTuple):
     """An example, and the `Match` or `Identity` that answers it, if any does."""
 
-    example: Example
+    example: Entry
     answer: Any
 
     @property
@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
         return errors
 
 
-def evaluate(estimator: Any, truth: dict[str, list[Example]], options: dict, n_worst: int) -> int:
+def evaluate(estimator: Any, truth: dict[str, list[Entry]], options: dict, n_worst: int) -> int:
     """Print the report on each file's examples; returns the number of files that were bad."""
     outcomes, n_matches = [], 0
     if locating := isinstance(estimator, Locator):
@@ -71,10 +71,10 @@ def evaluate(estimator: Any, truth: dict[str, list[Example]], options: dict, n_w
     return batch.n_bad
 
 
-def paired(examples: list[Example], matches: list[Any]) -> list[Outcome]:
+def paired(examples: list[Entry], matches: list[Any]) -> list[Outcome]:
     """Give each object of one image the nearest match on it or, with no pose, one of its label."""
 
-    def cost(example: Example, match: Any) -> float:
+    def cost(example: Entry, match: Any) -> float:
         if example.pose is None:
             return 1e6 * (1 + (str(match.label) != example.label)) - match.score
         distance = math.dist(example.pose[:2], (match.x, match.y))

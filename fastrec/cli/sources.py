@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fastrec.cli.answering import OVERLAY_SUFFIX
-from fastrec.cli.tables import Example, read_table
+from fastrec.cli.tables import Entry, read_table
 from fastrec.datasets import coil_numbers
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".webp", ".gif"}
@@ -27,7 +27,7 @@ def image_files(sources: list[Path]) -> list[str]:
 
 def examples(
     sources: list[Path], label: str | None = None, view_step: float | None = None
-) -> list[Example]:
+) -> list[Entry]:
     """Labelled images. A label comes from a table, `label`, a subfolder or the file's name."""
     found = []
     for source in sources:
@@ -47,7 +47,7 @@ def examples(
                 and numbers[1]
                 and numbers[1] * (view_step or _view_step(path.parent.resolve()))
             )
-            found.append(Example(file, name if label is None else label, viewpoint=viewpoint))
+            found.append(Entry(file, name if label is None else label, viewpoint=viewpoint))
     return found
 
 

@@ -13,7 +13,7 @@ _NUMBERS = "x", "y", "angle", "viewpoint"
 _COLUMNS = "file", "label", "mask", *_NUMBERS
 
 
-class Example(NamedTuple):
+class Entry(NamedTuple):
     """An image, and one object that it shows; with an empty label, it shows none."""
 
     file: str
@@ -23,7 +23,7 @@ class Example(NamedTuple):
     mask: str | None = None
 
 
-def read_table(path: Path) -> list[Example]:
+def read_table(path: Path) -> list[Entry]:
     """The rows under the header that names `file` and `label`; files are relative to the table."""
     try:
         text = path.read_text("utf-8-sig")
@@ -71,7 +71,7 @@ def _column(cell: str) -> str:
     return _NAMES.get(name, name)
 
 
-def _example(row: dict[str, str], folder: Path, decimal_commas: bool) -> Example:
+def _example(row: dict[str, str], folder: Path, decimal_commas: bool) -> Entry:
     file, label, mask = (_text(row.get(name, "")) for name in ("file", "label", "mask"))
     *pose, viewpoint = (_number(row.get(name, ""), name, decimal_commas) for name in _NUMBERS)
     if not file or (not label and any(value is not None for value in pose)):
@@ -80,9 +80,7 @@ def _example(row: dict[str, str], folder: Path, decimal_commas: bool) -> Example
     if len(given) in (1, 2):
         raise ValueError("a pose needs all of x, y and angle")
     file, mask = (name and str(folder / name.replace("\\", "/")) for name in (file, mask))
-    return Example(
-        file, unicodedata.normalize("NFC", label), given or None, viewpoint, mask or None
-    )
+    return Entry(file, unicodedata.normalize("NFC", label), given or None, viewpoint, mask or None)
 
 
 def _text(cell: str) -> str:

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 import fastrec
-from fastrec.batches import LessonError, watched
-from fastrec.cli.tables import Example
+from fastrec.cli.tables import Entry
 from fastrec.cli.terminal import progress
-from fastrec.images import read_image, read_mask
+from fastrec.imaging.reading import read_mask, read_pixels
+from fastrec.parallel.batches import LessonError, watched
 
 Box = tuple[int, int, int, int]
 
 
-def check_examples(examples: list[Example], sources: list[Path], output: Path) -> None:
+def check_examples(examples: list[Entry], sources: list[Path], output: Path) -> None:
     """Refuse what would lose an input, or teach something other than was meant."""
     inputs = {
         *map(str, sources),
@@ -48,7 +48,7 @@ def estimator_for(output: Path, kind: str | None, paper: bool, add: bool, force:
     return maker.paper() if paper else maker()
 
 
-def teach(estimator: Any, examples: list[Example], crop: Box | None) -> None:
+def teach(estimator: Any, examples: list[Entry], crop: Box | None) -> None:
     """Add the examples to the estimator."""
     locating = isinstance(estimator, fastrec.Locator)
     images, masks, poses = zip(*(_lesson(each, crop, locating) for each in examples), strict=True)
@@ -63,13 +63,13 @@ def teach(estimator: Any, examples: list[Example], crop: Box | None) -> None:
         ) from None
 
 
-def _lesson(example: Example, crop: Box | None, locating: bool) -> tuple[Any, Any, Any]:
+def _lesson(example: Entry, crop: Box | None, locating: bool) -> tuple[Any, Any, Any]:
     if crop is None and example.mask is None:
-        return example.file, None, example.pose
-    grey, opaque = read_image(example.file)
-    height, width = grey.shape
+        return Path(example.file).absolute(), None, example.pose  # a worker has another folder
+    pixels, opaque = read_pixels(example.file)
+    height, width = pixels.shape[:2]
     try:
-        mask = opaque if example.mask is None else read_mask(example.mask, grey.shape)
+        mask = opaque if example.mask is None else read_mask(example.mask, (height, width))
     except ValueError as error:
         raise ValueError(f"{example.file}: {error}") from None
     x, y, across, down = crop or (0, 0, width, height)
@@ -78,8 +78,9 @@ def _lesson(example: Example, crop: Box | None, locating: bool) -> tuple[Any, An
             f"--crop X Y WIDTH HEIGHT leaves {example.file}, which is {width}x{height}"
         )
     window = np.s_[y : y + down, x : x + across]
-    grey, mask = grey[window].copy(), None if mask is None else mask[window].copy()
+    pixels = np.atleast_3d(pixels)[window][..., :3].copy()
+    mask = None if mask is None else mask[window].copy()
     pose = example.pose and (example.pose[0] - x, example.pose[1] - y, example.pose[2])
     if mask is None or locating:
-        return grey, mask, pose
-    return np.dstack([grey, mask]), None, None
+        return pixels, mask, pose
+    return np.dstack([pixels, mask]), None, None

@@ -10,8 +10,8 @@ from fastrec.hmm import training
 from fastrec.hmm.blocks import Blocks, Frames, trellis_for
 from fastrec.hmm.model import GaussianHMM
 from fastrec.hmm.parameters import Parameters, checked_frames
-from fastrec.jit import thread_map
 from fastrec.jit.simd import LANES
+from fastrec.parallel import thread_map
 
 
 class HMMBank:

@@ -9,9 +9,9 @@ from fastrec.hmm import lanes
 from fastrec.hmm.lanes import CHUNK, GROUP
 from fastrec.hmm.parameters import Parameters
 from fastrec.hmm.training import MIN_PROBABILITY, Statistics
-from fastrec.jit import even_slices, thread_map
 from fastrec.jit.maths import LN2
 from fastrec.jit.simd import LANES, aligned_zeros, padded
+from fastrec.parallel import even_slices, thread_map
 
 _WORK_PER_CALL = 2**23  # about a millisecond, so that a thread that is held up delays little
 _MAX_GAIN = 2e4  # standard deviations across a sequence, beyond which float32 is too coarse

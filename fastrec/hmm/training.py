@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.clustering import k_means
+from fastrec.estimation.kmeans import k_means
 from fastrec.hmm.parameters import Parameters
 
 MIN_PROBABILITY = 1e-10  # a move that the data never makes stays possible

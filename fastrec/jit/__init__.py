@@ -1,15 +1,5 @@
-"""What every kernel stands on: compiler flags, SIMD vectors, vector maths and threads."""
+"""What every kernel stands on: compiler flags, SIMD vectors and vector maths."""
 
-from fastrec.jit.compiler import inline, kernel, subroutine
-from fastrec.jit.threads import even_slices, set_threads, single_threaded, thread_count, thread_map
+from fastrec.jit.compiler import Record, inline, kernel, shared, subroutine
 
-__all__ = [
-    "even_slices",
-    "inline",
-    "kernel",
-    "set_threads",
-    "single_threaded",
-    "subroutine",
-    "thread_count",
-    "thread_map",
-]
+__all__ = ["Record", "inline", "kernel", "shared", "subroutine"]

@@ -2,11 +2,13 @@
 
 import contextlib
 import functools
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
+from numba.extending import register_jitable
 
 # No fast-math: minus infinity means a forbidden transition, and strict arithmetic gives the same
 # bits on every CPU. No reference counting either, which threads would fight over; so kernels
@@ -16,11 +18,18 @@ FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper
 _PACKAGE = Path(__file__).parents[1]
 
 Compiled = Callable[..., Any]
+Record = Any  # annotates one element of a record array, whose fields a kernel reads as attributes
+Function = TypeVar("Function", bound=Compiled)
 
 
 def inline(function: Compiled) -> Compiled:
     """Compile a small helper that is merged into the kernels that call it."""
     return numba.njit(**FLAGS, forceinline=True, no_cpython_wrapper=True)(function)
+
+
+def shared(function: Function) -> Function:
+    """Leave a small helper as it is for Python, and let kernels call it too."""
+    return register_jitable(**FLAGS, forceinline=True)(function)
 
 
 def subroutine(function: Compiled) -> Compiled:
@@ -34,13 +43,12 @@ def kernel(function: Compiled) -> Compiled:
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
         # Numba watches only the kernel's own file, and ignores its bounds-check switch.
-        index = compiled._cache._cache_file
-        own = Path(function.__code__.co_filename).parent
-        folders = own, _PACKAGE / "mixture", _PACKAGE / "jit"
-        index._source_stamp = (*map(_stamp, folders), bool(numba.config.BOUNDSCHECK))
+        compiled._cache._cache_file._source_stamp = _stamp(), bool(numba.config.BOUNDSCHECK)
     return compiled
 
 
 @functools.cache
-def _stamp(folder: Path) -> tuple[tuple[float, int], ...]:
-    return tuple((s.st_mtime, s.st_size) for s in map(Path.stat, sorted(folder.glob("*.py"))))
+def _stamp() -> str:
+    """A digest of the package's source, any of which a kernel may have compiled in."""
+    sources = map(Path.read_bytes, sorted(_PACKAGE.rglob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()

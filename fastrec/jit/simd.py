@@ -14,8 +14,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from fastrec.jit.vector import Vector as VectorType
-from fastrec.jit.vector import call_llvm, common, compare, maximum, minimum, shuffle, spread
+from fastrec.jit.vector_type import Vector as VectorType
+from fastrec.jit.vector_type import call_llvm, common, compare, maximum, minimum, shuffle, spread
 
 LANES = 16
 Vector = Any  # annotates a kernel's vector arguments
@@ -49,14 +49,23 @@ def _check(context: Any, builder: Any, array: Any, first: Any, count: int) -> No
             context.call_conv.return_user_exc(builder, IndexError, ("vector is out of bounds",))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: VectorType) -> Any:
+def _as_vector(context: Any, builder: Any, pointer: Any, vector: VectorType) -> Any:
     # Unrolling short loops that are vectorised already costs both run time and compile time.
     builder.function.attributes.add("optsize")
+    return builder.bitcast(pointer, context.get_value_type(vector).as_pointer())
+
+
+def _field_address(context: Any, builder: Any, field: Any, value: Any, vector: VectorType) -> Any:
+    return _as_vector(
+        context, builder, context.make_array(field)(context, builder, value).data, vector
+    )
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: VectorType) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
     first = context.cast(builder, values[1], signature.args[1], types.intp)
     _check(context, builder, array, first, vector.lanes)
-    pointer = builder.gep(array.data, [first])
-    return builder.bitcast(pointer, context.get_value_type(vector).as_pointer())
+    return _as_vector(context, builder, builder.gep(array.data, [first]), vector)
 
 
 @_instruction
@@ -86,6 +95,31 @@ def store(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @_instruction
+def read(_typing: Any, field: Any) -> Any:
+    """The whole of a record's array field, whose length its type knows."""
+    vector = VectorType(field.dtype, field.nitems)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _field_address(context, builder, field, values[0], vector)
+        return builder.load(address, align=1, typ=context.get_value_type(vector))
+
+    return vector(field), emit
+
+
+@_instruction
+def write(_typing: Any, field: Any, vector: Any) -> Any:
+    """Replace the whole of a record's array field."""
+    if vector != VectorType(field.dtype, field.nitems):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _field_address(context, builder, field, values[0], vector)
+        builder.store(values[1], address, align=1)
+
+    return types.void(field, vector), emit
+
+
+@_instruction
 def gather(_typing: Any, array: Any, indices: Any, dtype: Any) -> Any:
     """One `dtype` from each index. A type wider than the array's reads the elements that follow."""
     vector = VectorType(dtype.instance_type, indices.lanes)
@@ -107,10 +141,10 @@ def gather(_typing: Any, array: Any, indices: Any, dtype: Any) -> Any:
 
 @_instruction
 def scratch(_typing: Any, size: Any, dtype: Any) -> Any:
-    """An uninitialised array of a constant `size`, on the calling function's stack."""
+    """An uninitialised array of numbers or records, of a constant `size`, on the caller's stack."""
     if not isinstance(size, types.IntegerLiteral):
         return None
-    kind = types.Array(dtype.instance_type, 1, "C")
+    kind = types.Array(dtype.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         element = context.get_data_type(kind.dtype)

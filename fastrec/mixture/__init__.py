@@ -1,5 +1,5 @@
-"""Spatial mixtures: a point has a label and a position, and each label a density over positions.
+"""The method of Niemann and Hornegger: a Gaussian mixture over positions for each grey level."""
 
-`levels` labels points by grey level, as Niemann and Hornegger do. `gradients` labels them by
-orientation, for the default locator, and `cells` by local look, for the default recognizer.
-"""
+from fastrec.mixture.model import LevelModel
+
+__all__ = ["LevelModel"]

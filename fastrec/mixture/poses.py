@@ -1,107 +1,44 @@
-"""What goes into a spatial model and what comes out.
+"""The paper's grid of poses (section 5), and the limits within which it is searched.
 
-Points are complex numbers x + iy. Since y points down, a counter-clockwise turn on screen by
-`angle` degrees multiplies them by exp(-i angle).
+A kernel's pose is (angle in radians, ty, tx), for an object whose mixtures are centred on zero.
 """
 
-import cmath
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
+from fastrec.geometry.poses import Pose, wrapped
+from fastrec.jit import inline, subroutine
 
-WIDEST_GAP = 60  # degrees between two views that have enough in common to interpolate
-
-
-class Pose(NamedTuple):
-    """Where an object's origin lies in an image, and how the object is turned and scaled."""
-
-    x: float
-    y: float
-    angle: float
-    scale: float = 1.0
-
-    @classmethod
-    def centred(cls, shape: tuple[int, ...]) -> "Pose":
-        """The pose of an image in itself."""
-        return cls((shape[1] - 1) / 2, (shape[0] - 1) / 2, 0.0)
-
-    @property
-    def turn(self) -> complex:
-        """Rotation and scale as one factor."""
-        return cmath.rect(self.scale, -math.radians(self.angle))
-
-    def to_image(self, points: Any) -> Any:
-        """Points of the object's frame, in the image."""
-        return points * self.turn + complex(self.x, self.y)
-
-    def to_object(self, points: Any) -> Any:
-        """Points of the image, in the object's frame."""
-        return (points - complex(self.x, self.y)) / self.turn
+N_ANGLES, N_SHIFTS = 40, 70
+ANGLE_STEP = 2 * math.pi / N_ANGLES
 
 
-def wrapped(angle: Any) -> Any:
-    """Degrees in (-180, 180]."""
-    return 180 - (180 - angle) % 360
+class Limits(NamedTuple):
+    """The range of angles in radians, and the size of the scene."""
+
+    first_angle: float
+    last_angle: float
+    height: float
+    width: float
 
 
-class Side(NamedTuple):
-    """A view of a 3-D object: the number of the object's first view, and degrees round it."""
-
-    solid: int
-    viewpoint: float
-
-
-def sides_of(labels: list[Any], viewpoints: list[float | None]) -> list[Side | None]:
-    """For each view that has a viewpoint, its side."""
-    firsts = {label: number for number, label in reversed(list(enumerate(labels)))}
-    pairs = zip(labels, viewpoints, strict=True)
-    return [None if at is None else Side(firsts[label], at) for label, at in pairs]
+@inline
+def shift_at(number: Any, side: float) -> Any:
+    """The translation at a point of the grid, along an axis of this length."""
+    return (number + 0.5) * (side / N_SHIFTS)
 
 
-class Lesson(NamedTuple):
-    """One teaching image. Lessons with the same `view` number are pooled."""
-
-    view: int
-    grey: np.ndarray
-    mask: np.ndarray | None
-    pose: Pose | None
-    side: Side | None = None
+@subroutine
+def beyond(angle: float, limits: Limits) -> float:
+    """How far an angle lies outside its range."""
+    half = (limits.last_angle - limits.first_angle) / 2
+    from_middle = (angle - limits.first_angle - half + math.pi) % (2 * math.pi) - math.pi
+    return max(abs(from_middle) - half, 0.0)
 
 
-class Search(NamedTuple):
-    """The checked options of `Locator.locate`."""
-
-    max_matches: int | None = None
-    min_score: float | None = None
-    angles: tuple[float, float] = (-180.0, 180.0)  # the second is never below the first
-    scales: tuple[float, float] = (1.0, 1.0)
-    box: tuple[float, float, float, float] = (-math.inf, -math.inf, math.inf, math.inf)
-    mask: np.ndarray | None = None
-
-    def covers(self, pose: Pose) -> bool:
-        """Whether a pose lies in the region."""
-        left, top, right, bottom = self.box
-        if not (left <= pose.x <= right and top <= pose.y <= bottom):
-            return False
-        if self.mask is None:
-            return True
-        row, column = np.clip((round(pose.y), round(pose.x)), 0, np.array(self.mask.shape) - 1)
-        return bool(self.mask[row, column])
-
-    def allows(self, angle: float, scale: float) -> bool:
-        """Whether both are in range, give or take the error of an estimate."""
-        (first, last), (smallest, largest) = self.angles, self.scales
-        turned = (angle - first + 0.5) % 360 <= last - first + 1
-        return turned and smallest * 0.99 <= scale <= largest * 1.01
-
-
-class Found(NamedTuple):
-    """One instance of a taught view."""
-
-    view: int
-    pose: Pose
-    std: tuple[float, float, float]
-    score: float
-    evidence: dict[int, float]  # log-likelihood of each view that was tried here, up to a constant
-    viewpoint: float | None = None
+def pose_of(found: Sequence[float], anchor: complex) -> Pose:
+    """A kernel's pose as that of the object, whose mixtures are centred on `anchor`."""
+    angle, ty, tx = found[:3]
+    centred = Pose(tx, ty, wrapped(math.degrees(angle)))
+    return centred.shifted(-centred.turn * anchor)

@@ -1,16 +1,6 @@
-"""Model files. docs/model-format.md describes them."""
+"""Model files, as docs/model-format.md describes them."""
 
-import importlib
-import os
-from typing import Any
+from fastrec.storage.model_file import opened, save
+from fastrec.storage.records import ModelFile
 
-from fastrec.storage.archive import reading
-
-_MODULES = {"locator": "locators", "recognizer": "recognizers"}
-
-
-def load(path: str | os.PathLike[str]) -> Any:
-    """The `Locator` or `Recognizer` that `save` wrote to a file."""
-    with reading(path) as archive:
-        module = _MODULES[archive.header["estimator"]]  # scikit-learn is slow to import
-        return importlib.import_module(f"fastrec.storage.{module}").load(archive)
+__all__ = ["ModelFile", "opened", "save"]

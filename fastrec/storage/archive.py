@@ -10,27 +10,22 @@ from typing import Any
 
 import numpy as np
 
+from fastrec.cache import Arrays, Cache, require
 from fastrec.files import replacing
 
-FORMAT_VERSION = 1
-MAX_BYTES = 4 * 2**30
-_HEADER, _MAX_HEADER_BYTES = "fastrec.json", 2**26
+_HEADER, _MAX_HEADER_BYTES = "fastrec.json", 2**27
+_MAX_INFLATED_BYTES = 2**32  # of a file that someone has compressed again
 
 
 class _Refusal(ValueError):
     """A file that is not damaged, but that cannot be read."""
 
 
-def write(
-    path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, np.ndarray]
-) -> None:
-    """Write a model. The same model gives the same bytes."""
-    text = json.dumps({"version": FORMAT_VERSION, **header}, default=_plain)
-    if (
-        len(text) > _MAX_HEADER_BYTES
-        or sum(each.nbytes for each in arrays.values()) > 0.99 * MAX_BYTES
-    ):
-        raise ValueError(f"the model is beyond the limit of {MAX_BYTES >> 30} GiB for a file")
+def write(path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) -> None:
+    """Replace a file with these contents, or leave it as it was."""
+    text = json.dumps(header, default=_plain, separators=(",", ":"))
+    if len(text) > _MAX_HEADER_BYTES:
+        raise ValueError(f"the labels are beyond the limit of {_MAX_HEADER_BYTES >> 20} MiB")
     with replacing(path) as file, zipfile.ZipFile(file, "w") as container:
         container.writestr(zipfile.ZipInfo(_HEADER), text)
         for name, array in arrays.items():
@@ -54,59 +49,49 @@ def label_from(value: Any) -> Any:
 
 
 class Archive:
-    """An open model file."""
+    """An open model file: its `header`, and the `names` of its arrays."""
 
-    def __init__(self, container: zipfile.ZipFile) -> None:
+    def __init__(self, container: zipfile.ZipFile, n_bytes: int, newest: int) -> None:
         if _HEADER not in container.namelist():
             raise _Refusal("it is not a fastrec model")
-        size = sum(member.file_size for member in container.infolist())
-        if size > MAX_BYTES or container.getinfo(_HEADER).file_size > _MAX_HEADER_BYTES:
-            raise _Refusal(f"it is beyond the limit of {MAX_BYTES >> 30} GiB for a model")
+        inflated = sum(member.file_size for member in container.infolist())
+        too_large = inflated > max(n_bytes, _MAX_INFLATED_BYTES)
+        if too_large or container.getinfo(_HEADER).file_size > _MAX_HEADER_BYTES:
+            raise _Refusal("it would unpack to more than the limit")
         self._container, self.header = container, json.loads(container.read(_HEADER))
-        if self.header["version"] > FORMAT_VERSION:
+        self.names = [name[:-4] for name in container.namelist() if name.endswith(".npy")]
+        if self.header["version"] > newest:
             raise _Refusal(
                 f"it has format version {self.header['version']}, from a newer fastrec; "
-                f"this one reads up to version {FORMAT_VERSION}"
+                f"this one reads up to version {newest}"
             )
 
-    def array(
-        self,
-        name: str,
-        dtype: Any,
-        shape: tuple[int | None, ...],
-        low: float = -1e30,
-        high: float = 1e30,
-    ) -> np.ndarray:
-        """An array of this type and shape, where `None` is any length, with values in range."""
-        with self._container.open(f"{name}.npy") as member:
+    def array(self, name: str) -> np.ndarray:
+        """An array of any type but objects, and no larger than its member."""
+        info = self._container.getinfo(f"{name}.npy")
+        with self._container.open(info) as member:
             np.lib.format.read_magic(member)
-            found, fortran, kind = np.lib.format.read_array_header_1_0(member)
-            fits = len(found) == len(shape) and all(
-                wanted in (None, size) for wanted, size in zip(shape, found, strict=False)
-            )
-            require(fits and kind == np.dtype(dtype), f"{name} is {kind} of shape {found}")
-            values = np.frombuffer(member.read(), kind)
-        require(values.size == math.prod(found), f"{name} is cut short")
-        in_range = not values.size or low <= float(values.min()) <= float(values.max()) <= high
-        require(in_range, f"{name} holds values out of range")
-        return values.reshape(found, order="F" if fortran else "C").copy()
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+            require(not dtype.hasobject, f"{name} is {dtype}")
+            size = math.prod(shape) * dtype.itemsize
+            require(size == info.file_size - member.tell(), f"{name} is cut short")
+            member.seek(0)
+            return np.lib.format.read_array(member, allow_pickle=False)
 
-
-def require(condition: Any, fault: str) -> None:
-    """Refuse a file for this fault unless the condition holds."""
-    if not condition:
-        raise ValueError(fault)
+    def cache(self, *names: str) -> Cache:
+        """These arrays, ready to be checked."""
+        return Cache({name: self.array(name) for name in names})
 
 
 @contextlib.contextmanager
-def reading(path: str | os.PathLike[str]) -> Iterator[Archive]:
-    """Open a model. Whatever goes wrong while it is open becomes a `ValueError` that names it."""
+def reading(path: str | os.PathLike[str], newest: int) -> Iterator[Archive]:
+    """Open a model of up to the `newest` format. Any error within becomes one that names it."""
     with open(path, "rb") as file:  # noqa: PTH123
         try:
             if file.read(2) != b"PK":
                 raise _Refusal("it is not a fastrec model")
             with zipfile.ZipFile(file) as container:
-                yield Archive(container)
+                yield Archive(container, os.fstat(file.fileno()).st_size, newest)
         except _Refusal as error:
             raise ValueError(f"cannot load {path}: {error}") from None
         except Exception as error:

@@ -40,9 +40,11 @@ PASTED = {
 }
 CAMERA = {
     "Screws, from one": Floor(53, 1, 3.5, 0.5),
+    "Screws, from five": Floor(96, 3, 3.5, 0.5),
     "Chips on a nozzle": Floor(95, 3, 0.8, 0.55),
     "Loose parts": Floor(41, 0),
     "Sprocket holes": Floor(12, 18, 1.3),
+    "Screw heads, from three": Floor(1.5, 0),
     "Stamped letters": Floor(70, 2600, 1),
     "Machine parts": Floor(100, 200, 1.4, 0.7),
     "Fading light": Floor(100, 0, 0.42, 0.1),

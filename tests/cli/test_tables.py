@@ -1,6 +1,6 @@
 import pytest
 
-from fastrec.cli.tables import Example, read_table
+from fastrec.cli.tables import Entry, read_table
 
 CLEAN = "file,label,x,y,angle\nin/a.png,007,1200.5,-3,90\nb.png,Öl,,,\n"
 SAVED = {
@@ -17,8 +17,8 @@ SAVED = {
 def test_spreadsheet_forms_read_alike(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
     assert read_table(tmp_path / "t.csv") == [
-        Example(str(tmp_path / "in" / "a.png"), "007", (1200.5, -3, 90)),
-        Example(str(tmp_path / "b.png"), "Öl"),
+        Entry(str(tmp_path / "in" / "a.png"), "007", (1200.5, -3, 90)),
+        Entry(str(tmp_path / "b.png"), "Öl"),
     ]
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fastrec import Locator, Recognizer
-from fastrec.storage.archive import FORMAT_VERSION
+from fastrec.storage.model_file import FORMAT_VERSION
 from fastrec.synthetic import sample_objects, sample_solid
 
 FOLDER = Path(__file__).parent / "models"

@@ -16,6 +16,7 @@ from fastrec.synthetic import sample_objects
 from tests.scenes import assert_pose, scene_of
 from tests.storage.specimens import FOLDER, KINDS, specimen
 
+FILES = sorted(FOLDER.glob("*.fastrec"))
 SMALL = sample_objects(64)
 POSE = (60.3, 55.6, 37)
 SCENE = scene_of((SMALL["cup"], POSE), shape=(120, 130))
@@ -27,8 +28,8 @@ def answer(model):
     return model.identify(SMALL["cup"].image)
 
 
-def members(kind):
-    with zipfile.ZipFile(FOLDER / f"{kind}-v1.fastrec") as file:
+def members(original):
+    with zipfile.ZipFile(original) as file:
         return {name: file.read(name) for name in file.namelist()}
 
 
@@ -61,15 +62,14 @@ def test_a_loaded_model_answers_and_learns_as_the_original(path, kind):
     loaded, first = fastrec.load(path), path.read_bytes()
     loaded.save(path)
     assert answer(loaded) == answer(model) == answer(pickle.loads(pickle.dumps(model)))
-    assert path.read_bytes() == first
+    assert answer(loaded) and path.read_bytes() == first
     for each in model, loaded:
         each.partial_fit([SMALL["cat"].image], ["cat"])
-        if kind != "paper-locator":
-            each.partial_fit([SMALL["cup"].image], ["cup"])
+        each.partial_fit([SMALL["cup"].image], ["cup"])
     assert answer(loaded) == answer(model)
 
 
-@pytest.mark.parametrize("file", sorted(FOLDER.glob("*.fastrec")), ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_saved_specimens_still_work(file):
     result = answer(model := fastrec.load(file))
     if isinstance(model, fastrec.Locator):
@@ -80,9 +80,8 @@ def test_saved_specimens_still_work(file):
 
 
 @settings(max_examples=100)
-@given(st.sampled_from(KINDS), st.floats(0, 1), st.booleans())
-def test_a_cut_or_flipped_file_is_refused_or_unharmed(path, kind, place, cut):
-    original = FOLDER / f"{kind}-v1.fastrec"
+@given(st.sampled_from(FILES), st.floats(0, 1), st.booleans())
+def test_a_cut_or_flipped_file_is_refused_or_unharmed(path, original, place, cut):
     data = bytearray(original.read_bytes())
     data[at := int(place * (len(data) - 1))] ^= 0x10
     path.write_bytes(data[:at] if cut else data)
@@ -92,33 +91,39 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(path, kind, place, cut):
         assert "cannot load" in str(error)
 
 
-@settings(max_examples=400)
+@settings(max_examples=600)
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @given(
-    st.sampled_from(KINDS),
+    st.sampled_from(FILES),
     st.integers(0, 10**6),
     st.sampled_from([0, -1, 0.5, 3, 17, 4096, 30_000, -1e6, 1e12, np.nan, np.inf, "shape", "type"]),
 )
-def test_wrong_arrays_never_reach_a_kernel(path, kind, seed, value):
-    contents, rng = members(kind), np.random.default_rng(seed)
+def test_wrong_arrays_never_reach_a_kernel(path, original, seed, value):
+    contents, rng = members(original), np.random.default_rng(seed)
     name = rng.choice([each for each in contents if each.endswith(".npy")])
     array = np.load(io.BytesIO(contents[name]))
     if isinstance(value, str):
-        array = array[..., :-1] if value == "shape" else array.astype(np.int32)
+        array = array[..., :-1] if value == "shape" else np.zeros(array.shape, np.int32)
     else:
-        array.flat[rng.integers(array.size)] = np.array(value).astype(array.dtype)
+        field = array[rng.choice(array.dtype.names)] if array.dtype.names else array
+        field.flat[rng.integers(field.size)] = np.array(value).astype(field.dtype)
     np.save(stream := io.BytesIO(), array)
     refused_or_harmless(write(path, contents | {name: stream.getvalue()}))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("original", FILES, ids=lambda file: file.stem)
 @pytest.mark.parametrize("value", [None, -1, "x", [], [[]], {}, [None] * 2, [10**9] * 3])
-def test_wrong_headers_are_refused(path, kind, value):
-    contents = members(kind)
+def test_wrong_headers_are_refused(path, original, value):
+    contents = members(original)
     for key in (header := json.loads(contents["fastrec.json"])):
         refused_or_harmless(
             write(path, contents | {"fastrec.json": json.dumps(header | {key: value})})
         )
+    for key in header["lessons"][0] if "lessons" in header else ():
+        lessons = [header["lessons"][0] | {key: value}, *header["lessons"][1:]]
+        for version in header["features_version"], 0:
+            changed = json.dumps(header | {"lessons": lessons, "features_version": version})
+            refused_or_harmless(write(path, contents | {"fastrec.json": changed}))
 
 
 def test_foreign_newer_and_pickled_files_are_told_apart(path):
@@ -126,7 +131,10 @@ def test_foreign_newer_and_pickled_files_are_told_apart(path):
     for contents, cause in [
         ({"word/document.xml": ""}, "not a fastrec model"),
         ({"fastrec.json": '{"version": 99}'}, "version 99, from a newer fastrec"),
-        (members("locator") | {"images.npy": stream.getvalue()}, "damaged .images is object"),
+        (
+            members(FOLDER / "locator-v2.fastrec") | {"images.npy": stream.getvalue()},
+            "damaged .images is object",
+        ),
     ]:
         with pytest.raises(ValueError, match=cause):
             fastrec.load(write(path, contents))
@@ -153,8 +161,8 @@ def test_a_label_that_cannot_be_saved_is_named(tmp_path):
 def test_a_generic_cpu_gives_identical_results(kind):
     script = (
         "from tests.storage.test_storage import *;"
-        f"print(answer(fastrec.load(FOLDER / '{kind}-v1.fastrec')))"
+        f"print(answer(fastrec.load(FOLDER / '{kind}-v2.fastrec')))"
     )
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": str(FOLDER.parents[2])}
     printed = subprocess.check_output([sys.executable, "-c", script], env=generic, text=True)
-    assert printed.strip() == str(answer(fastrec.load(FOLDER / f"{kind}-v1.fastrec")))
+    assert printed.strip() == str(answer(fastrec.load(FOLDER / f"{kind}-v2.fastrec")))

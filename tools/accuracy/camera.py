@@ -4,6 +4,7 @@ Each function takes the data folder, which docs/benchmarks.md describes, and a r
 """
 
 import functools
+import itertools
 import json
 
 import numpy as np
@@ -91,6 +92,16 @@ def holes(data, rng):
     yield job
 
 
+def heads(data, rng):
+    """Shiny screw heads in four holes of a board. A file's name has a 1 for each full one."""
+    folder, places = data / "field/heads", (135 + 195j, 435 + 195j, 135 + 555j, 450 + 555j)
+    job = Job([_centred(_read(path), "head") for path in sorted(folder.glob("head-*.png"))], [])
+    for path in sorted(folder.glob("*.jpg")):
+        filled = itertools.compress(places, map(int, path.stem[-4:]))
+        job.scenes.append((_read(path), [Target("head", (np.array([at]),), 140) for at in filled]))
+    yield job
+
+
 def letters(data, rng):
     """A page in a stamped font, some of whose letters are parts of others."""
     folder = data / "field/letters"
@@ -133,9 +144,11 @@ def sequence(name, side, options, data, rng):
 
 SETS = {
     "Screws, from one": screws,
+    "Screws, from five": functools.partial(screws, n_taught=5),
     "Chips on a nozzle": chips,
     "Loose parts": loose,
     "Sprocket holes": holes,
+    "Screw heads, from three": heads,
     "Stamped letters": letters,
     "Machine parts": parts,
     "Fading light": functools.partial(sequence, "leuven", 128, {}),

@@ -67,9 +67,8 @@ def fitted(taught):
 def fastrec_finder(job, teach=fitted):
     """A function from a scene to the label and marks of each match."""
     locator = teach(job.taught)
-    marks = {each.label: each.marks for each in job.taught}
     return lambda scene: [
-        (match.label, mapped(match.transform.params, marks[match.label]))
+        (match.label, mapped(match.transform.params, job.taught[match.source].marks))
         for match in locator.locate(scene, **job.options or {})
     ]
 

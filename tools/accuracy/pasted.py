@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.mixture.poses import Pose
+from fastrec import Pose
 from fastrec.synthetic import (
     BACKDROP,
     Cutout,

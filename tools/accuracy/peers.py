@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from bench import peers
-from fastrec.mixture.poses import Pose
+from fastrec import Pose
 from tools.accuracy.jobs import centre_of
 
 

@@ -1,0 +1,1 @@
+"""Small estimators that several methods share."""

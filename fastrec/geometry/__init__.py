@@ -1,0 +1,1 @@
+"""Poses, motion models, their errors, and viewpoints round a solid."""

@@ -1,0 +1,1 @@
+"""From files and arrays to grey planes, their gradients and their backdrops."""

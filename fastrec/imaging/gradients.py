@@ -1,0 +1,78 @@
+"""The gradient of a plane: a central difference along one axis, smoothed along the other."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrec.imaging.pyramid import MARGIN, SLACK, WHITE, Plane, blend_rows
+from fastrec.jit import inline, kernel, simd
+from fastrec.jit.simd import LANES, Vector
+
+BORDER = 2  # rows and columns of zeros round the gradients
+TRUE_DIRECTION = np.array([3, 10, 3], np.float32) / 16  # Scharr's smoothing
+TRUE_STEEPNESS = np.array([1, 6, 1], np.float32) / 8  # nearer to the slope of bicubic interpolation
+_DIFFERENCE = np.array([-0.5, 0, 0.5], np.float32)
+
+
+class Gradients(NamedTuple):
+    """Three arrays with a `BORDER` and rows of whole vectors, and two rows of working space."""
+
+    x: np.ndarray
+    y: np.ndarray
+    strength: np.ndarray
+    spare: np.ndarray
+
+    @classmethod
+    def empty(cls, height: int, width: int) -> "Gradients":
+        """Room for this many pixels."""
+        stride = simd.padded(width, 2 * LANES) + LANES
+        room = np.empty((3, height + 2 * BORDER, stride), np.float32)
+        return cls(room[0], room[1], room[2], np.empty((2, stride + SLACK), np.float32))
+
+    @classmethod
+    def of(cls, plane: Plane, smoothing: np.ndarray = TRUE_DIRECTION) -> "Gradients":
+        """The gradients of a whole plane."""
+        gradients = cls.empty(len(plane.data), plane.data.shape[1] // plane.depth)
+        find_gradients(plane, 0, smoothing, gradients)
+        return gradients
+
+
+def inside_border(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The part of a bordered array that belongs to a plane of `shape`."""
+    return array[BORDER : BORDER + shape[0], BORDER : BORDER + shape[1]]
+
+
+def slopes_of(plane: Plane) -> np.ndarray:
+    """A plane's gradient as complex numbers x + iy, in units of white."""
+    gradients = Gradients.of(plane, TRUE_STEEPNESS)
+    shape = len(plane.data), plane.data.shape[1] // plane.depth
+    return (inside_border(gradients.x, shape) + 1j * inside_border(gradients.y, shape)) / WHITE
+
+
+@inline
+def central_difference(values: np.ndarray, at: int, step: int) -> Vector:
+    """The slope of a flat array, along the axis on which neighbours are `step` apart."""
+    return (simd.load(values, at + step, LANES) - simd.load(values, at - step, LANES)) * 0.5
+
+
+@kernel
+def find_gradients(plane: Plane, top: int, smoothing: np.ndarray, gradients: Gradients) -> None:
+    """Fill `gradients` for the rows of a plane from `top`."""
+    height, width = len(plane.data), plane.data.shape[1] // plane.depth
+    n_rows, stride = gradients.x.shape
+    smooth, differ = gradients.spare[0], gradients.spare[1]
+    for row in range(n_rows):
+        y = top + row - BORDER
+        blend_rows(plane, y - 1, smoothing, smooth)
+        blend_rows(plane, y - 1, _DIFFERENCE, differ)
+        for column in range(0, stride, LANES):
+            at = MARGIN + column - BORDER
+            gx = central_difference(smooth, at, 1)
+            beside = simd.load(differ, at - 1, LANES) + simd.load(differ, at + 1, LANES)
+            gy = beside * smoothing[0] + simd.load(differ, at, LANES) * smoothing[1]
+            x = simd.lane_numbers() + (column - BORDER)
+            inside = simd.where((x >= 0) & (x < (width if 0 <= y < height else 0)), 1, 0)
+            gx, gy, at = gx * inside, gy * inside, row * stride + column
+            simd.store(gradients.x, at, gx)
+            simd.store(gradients.y, at, gy)
+            simd.store(gradients.strength, at, simd.sqrt(gx * gx + gy * gy))

@@ -1,0 +1,154 @@
+"""An image at steps of 1, 2, 3, 4, 6, 8, 12, ... pixels.
+
+Pixel i of a plane is centred on (i + 0.5) * step - 0.5 of the image. 8-bit images are read in
+place and all else has 16 bits. One compiled kernel serves both, and sees either in 16-bit units.
+"""
+
+import bisect
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastrec.imaging.reading import frozen, value_range
+from fastrec.jit import kernel, shared, simd, subroutine
+from fastrec.jit.simd import LANES
+from fastrec.parallel import even_slices, thread_map
+
+STEPS = sorted([2**n for n in range(14)] + [3 * 2**n for n in range(13)])
+_BETWEEN = [math.sqrt(a * b) for a, b in itertools.pairwise(STEPS)]
+_STEP_ARRAY, _BETWEEN_ARRAY = np.array(STEPS), np.array(_BETWEEN)
+MIN_SIDE = 4  # of a plane that is interpolated in
+WHITE = 65280.0
+MARGIN = 4  # floats before a row in `blend_rows`; it needs `SLACK` more in all
+SLACK = MARGIN + 4 * LANES
+_TAPS = {2: np.array([1, 3, 3, 1], np.float32) / 8, 3: np.array([1, 2, 3, 2, 1], np.float32) / 9}
+_WORTH_THREADS = 250_000  # pixels
+
+
+class Plane(NamedTuple):
+    """Rows of bytes, `depth` to a pixel."""
+
+    data: np.ndarray
+    depth: int
+
+
+@shared
+def to_plane(coordinate: Any, step: int) -> Any:
+    """An image's x or y, in a plane's pixels."""
+    return (coordinate + 0.5) * (1 / step) - 0.5
+
+
+@shared
+def from_plane(points: Any, step: int) -> Any:
+    """Points x + iy of a plane, in the image's pixels."""
+    return (points + (0.5 + 0.5j)) * step - (0.5 + 0.5j)
+
+
+def nearest_step(step: float) -> int:
+    """The step of the plane that is closest to `step` pixels."""
+    return STEPS[bisect.bisect(_BETWEEN, step)]
+
+
+class Pyramid:
+    """Planes are made when first asked for. `gain` turns the image's units into theirs."""
+
+    def __init__(self, grey: np.ndarray, limits: tuple[float, float] | None = None) -> None:
+        self.shape, self.gain = grey.shape, 256.0
+        self._coarsest = STEPS[max(bisect.bisect(STEPS, min(self.shape) // MIN_SIDE) - 1, 0)]
+        if grey.dtype != np.uint8:
+            low, high = limits or value_range(grey)
+            self.gain = WHITE / (high - low or 1)
+            deep = np.empty(grey.shape, np.uint16)
+            _stretch(frozen(np.asarray(grey, np.float32)).ravel(), low, self.gain, deep.ravel())
+            grey = deep
+        self._planes = {1: Plane(frozen(grey).view(np.uint8), grey.itemsize)}
+
+    def plane(self, step: int) -> Plane:
+        """The image with a pixel every `step`, one of `STEPS`."""
+        if step not in self._planes:
+            factor = 3 if step == 3 else 2
+            source = self.plane(step // factor)
+            height, width = (-(-side // step) for side in self.shape)
+            shrunk = np.empty((height, width), np.uint16)
+
+            def shrink(rows: slice) -> None:
+                spare = np.empty(factor * width + SLACK, np.float32)
+                _shrink(source, _TAPS[factor], rows.start, spare, shrunk[rows])
+
+            thread_map(
+                shrink, even_slices(height) if shrunk.size > _WORTH_THREADS else [slice(0, height)]
+            )
+            self._planes[step] = Plane(frozen(shrunk).view(np.uint8), 2)
+        return self._planes[step]
+
+    def step_near(self, step: float) -> int:
+        """The closest plane that is large enough to interpolate in."""
+        return min(nearest_step(step), self._coarsest)
+
+    def steps_near(self, steps: np.ndarray) -> np.ndarray:
+        """`step_near` for each of an array."""
+        return np.minimum(_STEP_ARRAY[_BETWEEN_ARRAY.searchsorted(steps)], self._coarsest)
+
+    def values(self, step: int) -> np.ndarray:
+        """A plane as floats from 0 to 1."""
+        data, depth = self.plane(step)
+        return data / np.float32(255) if depth == 1 else data.view(np.uint16) / np.float32(WHITE)
+
+
+@kernel
+def _stretch(grey: np.ndarray, low: float, gain: float, deep: np.ndarray) -> None:
+    for n in range(len(grey)):
+        deep[n] = np.int32(min(max((grey[n] - low) * gain + 0.5, 0.0), WHITE))
+
+
+@subroutine
+def blend_rows(plane: Plane, top: int, taps: np.ndarray, row: np.ndarray) -> None:
+    """A weighted sum of the rows from `top`, into `row[MARGIN:]`, with the borders repeated."""
+    data, depth = plane
+    height, stride = data.shape
+    width = stride // depth
+    for start in range(0, width if width >= LANES else 0, LANES):
+        x, blend = min(start, width - LANES), simd.full(0, np.float32, LANES)
+        for tap in range(len(taps)):
+            at = min(max(top + tap, 0), height - 1) * stride + x * depth
+            if depth == 1:
+                pixels = simd.convert(simd.load(data, at, LANES), np.int32) << 8
+            else:
+                pixels = simd.convert(
+                    simd.reinterpret(simd.load(data, at, 32), np.uint16), np.int32
+                )
+            blend += simd.convert(pixels, np.float32) * taps[tap]
+        simd.store(row, MARGIN + x, blend)
+    for x in range(width if width < LANES else 0):
+        row[MARGIN + x] = 0
+        for tap in range(len(taps)):
+            y = min(max(top + tap, 0), height - 1)
+            low = data[y, 2 * x] if depth == 2 else np.uint8(0)
+            row[MARGIN + x] += taps[tap] * np.float32(256 * data[y, depth * x + depth - 1] + low)
+    row[:MARGIN] = row[MARGIN]
+    row[MARGIN + width :] = row[MARGIN + width - 1]
+
+
+@kernel
+def _shrink(plane: Plane, taps: np.ndarray, top: int, row: np.ndarray, shrunk: np.ndarray) -> None:
+    factor, (height, width) = len(taps) - 2, shrunk.shape
+    tail = simd.scratch(LANES, np.uint16)
+    for y in range(height):
+        blend_rows(plane, factor * (top + y) - 1, taps, row)
+        for x in range(0, width, LANES):
+            blend = simd.full(0.5, np.float32, LANES)
+            for tap in range(len(taps)):
+                at = MARGIN + factor * x - 1 + tap
+                if factor == 2:
+                    blend += simd.take(simd.load(row, at, 32), 0, 32, 2) * taps[tap]
+                else:
+                    blend += simd.take(simd.load(row, at, 48), 0, 48, 3) * taps[tap]
+            pixels = simd.convert(simd.convert(blend, np.int32), np.uint16)
+            if x + LANES <= width:
+                simd.store(shrunk, y * width + x, pixels)
+            else:
+                simd.store(tail, 0, pixels)
+                for lane in range(width - x):
+                    shrunk[y, x + lane] = tail[lane]

@@ -1,0 +1,167 @@
+"""Whatever users hand over as an image, as one kind of grey array."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from fastrec.imaging.decoding import check_size, decode, decode_file
+from fastrec.jit import kernel, simd
+from fastrec.jit.simd import LANES
+
+ImageLike = np.ndarray | Image.Image | str | os.PathLike[str]
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+class Picture(NamedTuple):
+    """`grey` is read-only, C-ordered, and uint8 or float32 in the image's own units."""
+
+    grey: np.ndarray
+    opaque: np.ndarray | None  # what an alpha channel keeps, if it hides anything
+
+
+def read_image(image: ImageLike) -> Picture:
+    """Read an array (grey, RGB or RGBA), a Pillow image or a file, upright as a viewer shows it."""
+    pixels, opaque = read_pixels(image, colour=False)
+    try:
+        return Picture(grey_of(pixels), opaque)
+    except ValueError as error:
+        raise _named(image, error) from None
+
+
+def read_pixels(image: ImageLike, colour: bool = True) -> tuple[np.ndarray, np.ndarray | None]:
+    """An image's own values, as (height, width) or with colours last, and `Picture.opaque`."""
+    if image is None:
+        raise TypeError("the image is None; did reading it fail?")
+    try:
+        if isinstance(image, str | os.PathLike):
+            return _split(decode_file(image, colour))
+        if isinstance(image, Image.Image):
+            return _split(decode(image, colour))
+        return _split(np.asarray(image))
+    except (ValueError, TypeError) as error:
+        raise _named(image, error) from None
+
+
+def _named(image: ImageLike, error: Exception) -> Exception:
+    """The error with the name of the file, if the image is one."""
+    is_file = isinstance(image, str | os.PathLike)
+    return ValueError(f"cannot read {image}: {error}") if is_file else error
+
+
+def read_mask(mask: ImageLike, shape: tuple[int, ...]) -> np.ndarray:
+    """A mask for an image of `shape`: true where it is opaque, or else above half its peak."""
+    grey, opaque = read_image(mask)
+    if grey.shape != shape:
+        raise ValueError(f"the mask has shape {grey.shape}, but its image has {shape}")
+    return grey > max(float(grey.max()), 0) / 2 if opaque is None else opaque
+
+
+def listed(images: Any, name: str = "images") -> list[Any]:
+    """`several` images as a list that threads may read, though it names an image twice."""
+    entries = list(several(images, name))
+    for entry in entries:
+        if isinstance(entry, Image.Image):
+            check_size(*entry.size)
+            entry.load()
+    return entries
+
+
+def several(images: Any, name: str = "images") -> Iterable[Any]:
+    """Refuse a lone image, lest its rows be taken for images."""
+    lone = isinstance(images, np.ndarray) and images.dtype.kind in "biuf" and _is_image(images)
+    if lone or isinstance(images, str | os.PathLike | Image.Image):
+        raise TypeError(f"{name} must be a list with one entry an image; put a single one in [ ]")
+    if images is None:
+        raise TypeError(f"{name} is None; did reading fail?")
+    return images
+
+
+def _is_image(pixels: np.ndarray) -> bool:
+    return pixels.ndim == 2 or (pixels.ndim == 3 and 1 <= pixels.shape[2] <= 4)
+
+
+def _split(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    if pixels.dtype.kind not in "biuf":
+        raise TypeError(f"an image must hold real numbers, not {pixels.dtype}")
+    if not _is_image(pixels) or not pixels.size:
+        raise ValueError(
+            f"an image must have shape (height, width) or (height, width, 1 to 4), "
+            f"not {pixels.shape}"
+        )
+    check_size(pixels.shape[1], pixels.shape[0])
+    opaque = None
+    if pixels.ndim == 3:
+        if pixels.shape[2] in (2, 4):
+            alpha = pixels[..., -1]
+            opaque = alpha > alpha.max() / 2 if alpha.min() <= alpha.max() / 2 > 0 else None
+        pixels = pixels if pixels.shape[2] > 2 else pixels[..., 0]
+    return pixels, opaque
+
+
+def grey_of(pixels: np.ndarray) -> np.ndarray:
+    """What `read_pixels` gives, as `Picture.grey`."""
+    if pixels.ndim == 3:
+        pixels = _brightness(pixels)
+    if pixels.dtype != np.uint8:
+        low, high = float(pixels.min()), float(pixels.max())
+        if not -1e30 < low <= high < 1e30:
+            raise ValueError("the image holds NaN, infinity or values beyond 1e30")
+        far = abs(low) > 1e3 * (high - low) > 0 and pixels.itemsize > 2  # for float32's few digits
+        pixels = np.asarray(pixels - low if far else pixels, np.float32)
+    return frozen(pixels)
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only, C-ordered view, so that kernels compile once for every caller's arrays."""
+    view = array.view() if array.flags.c_contiguous and array.flags.aligned else array.copy()
+    view.flags.writeable = False
+    return view
+
+
+def value_range(grey: np.ndarray) -> tuple[float, float]:
+    """The lowest and highest value of a float32 image, less lone pixels far beyond the rest."""
+    low, high, paired_low, paired_high = _extremes(frozen(grey).ravel(), grey.shape[1])
+    return (
+        (paired_low, paired_high)
+        if 0 < 3 * (paired_high - paired_low) < high - low
+        else (low, high)
+    )
+
+
+@kernel
+def _extremes(values: np.ndarray, width: int) -> tuple[float, float, float, float]:
+    """The extremes, and then those that two neighbouring pixels both reach."""
+    low = paired_low = simd.full(np.inf, np.float32, LANES)
+    high = paired_high = 0 - low
+    done = max(len(values) - width, 0) // LANES * LANES
+    for at in range(0, done, LANES):
+        here, right = simd.load(values, at, LANES), simd.load(values, at + 1, LANES)
+        below = simd.load(values, at + width, LANES)
+        low, high = simd.minimum(low, here), simd.maximum(high, here)
+        paired_low = simd.minimum(paired_low, simd.maximum(here, simd.minimum(right, below)))
+        paired_high = simd.maximum(paired_high, simd.minimum(here, simd.maximum(right, below)))
+    least, most = -simd.largest(0 - low), simd.largest(high)
+    for at in range(done, len(values)):
+        least, most = min(least, values[at]), max(most, values[at])
+    return least, most, -simd.largest(0 - paired_low), simd.largest(paired_high)
+
+
+def _brightness(colour: np.ndarray) -> np.ndarray:
+    if colour.dtype != np.uint8:
+        with np.errstate(over="ignore", invalid="ignore"):
+            channels = (np.asarray(colour[..., n], np.float32) * _LUMA[n] for n in range(3))
+            return np.asarray(sum(channels))
+    grey = np.empty(colour.shape[:2], np.uint8)
+    _luma(frozen(colour).reshape(-1), colour.shape[2], grey.reshape(-1))
+    return grey
+
+
+@kernel
+def _luma(colour: np.ndarray, n_channels: int, grey: np.ndarray) -> None:
+    for pixel in range(len(grey)):
+        at = np.uintp(pixel * n_channels)
+        red, green, blue = colour[at], colour[at + np.uintp(1)], colour[at + np.uintp(2)]
+        grey[pixel] = (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16  # as Pillow does

@@ -1,0 +1,67 @@
+"""Teaching the default locator, and asking it."""
+
+import functools
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fastrec.cache import Arrays, Cache
+from fastrec.geometry.poses import Pose
+from fastrec.lessons import Lesson, Material
+from fastrec.locating import caching
+from fastrec.locating.appearance import Appearance
+from fastrec.locating.library import Library
+from fastrec.locating.search import edge_agreements, search
+from fastrec.locating.teaching import extended, turntables
+from fastrec.protocols import Found, SearchOptions
+from fastrec.repertoire import Repertoire, View
+
+
+class AppearanceModel:
+    """A `LocatingMethod` that knows each view by its edges and its grey values."""
+
+    name: ClassVar[str] = "gradients"
+    features_version: ClassVar[int] = 1
+
+    def __init__(self, repertoire: Repertoire[Appearance] | None = None) -> None:
+        self.repertoire = repertoire or Repertoire()
+        self.lessons: list[Lesson] = list(self.repertoire.lessons.values())
+        self.views: list[View] = self.repertoire.views()
+        self.options: dict[str, int] = {}
+
+    def taught(self, materials: Sequence[Material]) -> Self:
+        return type(self)(extended(self.repertoire, materials))
+
+    def only(self, kept: Sequence[int]) -> Self:
+        return type(self)(self.repertoire.only(kept))
+
+    def find(self, grey: np.ndarray, options: SearchOptions, log_priors: np.ndarray) -> list[Found]:
+        return search(self.library, grey, options, log_priors)
+
+    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+        """The share of a view's edges that the scene confirms, at each pose."""
+        return edge_agreements(self.library.appearances[view], grey, poses)
+
+    def features(self) -> Arrays:
+        return self.repertoire.arrays() | caching.arrays_of(self.library)
+
+    def restored(self, lessons: Sequence[Lesson], cache: Cache) -> Self:
+        bare = Repertoire.restored(lessons, cache)
+        solid = [lessons[seed].viewpoint is not None for seed in bare.features]
+        appearances, stack = caching.appearances_in(cache, solid)
+        model = type(self)(bare.with_features(appearances))
+        rings = turntables.rings_of(model.views)
+        leaders = caching.leaders_in(cache, rings, len(appearances))
+        model.library = Library(appearances, turntables.linked(model.views, rings, leaders), stack)
+        return model
+
+    @functools.cached_property
+    def library(self) -> Library:
+        """The appearances, stacked."""
+        features, rings = self.repertoire.features, turntables.rings_of(self.views)
+        appearances = list(features.values())
+        leaders = turntables.leaders_of(appearances, rings)
+        library = Library(appearances, turntables.linked(self.views, rings, leaders))
+        features.update(zip(features, library.appearances, strict=True))  # the same, held once
+        return library

@@ -1,0 +1,14 @@
+"""Finding a library's views in a scene, in four stages that pass on `hypotheses`.
+
+1. `propose` poses, from votes on a coarse grid and from the views round a solid.
+2. `refine` each pose and its light, by fitting grey values.
+3. `verify` each: how much of the object do the pixels show?
+4. `select` the hypotheses that together explain the scene.
+
+`stages` runs them in turn, and `report` turns the winners into results.
+"""
+
+from fastrec.locating.search.propose.snapping import edge_agreements
+from fastrec.locating.search.stages import search
+
+__all__ = ["edge_agreements", "search"]

@@ -1,0 +1,104 @@
+"""The record that the four stages pass on, and the thinning of a crowd of them."""
+
+import numpy as np
+
+from fastrec.geometry.motion import MAX_FREE, place_of, turn_of
+from fastrec.jit import kernel, subroutine
+from fastrec.locating import tuning
+from fastrec.locating.appearance import N_PATCHES
+
+# A scene's grey is offset + (gain + slope_x u + slope_y v) grey + blur curve, at a point (u, v).
+LIGHT = np.dtype([(name, "f8") for name in ("gain", "offset", "slope_x", "slope_y", "blur")])
+HYPOTHESIS = np.dtype(
+    [
+        ("view_number", "i8"),
+        ("score", "f8"),  # the last stage's verdict, from 0 to 1
+        ("matrix", "f8", (3, 3)),  # from the view's points to the scene
+        ("is_lit", "?"),  # whether `light` has been estimated
+        ("light", LIGHT),
+        ("information", "f8", (MAX_FREE, MAX_FREE)),  # inverse covariance of the motion
+        ("likeness", "f4", N_PATCHES),  # of each patch alone, from 0 to 1
+        ("support", "f4", N_PATCHES),  # how surely each patch shows the object
+    ],
+    align=True,
+)
+_MEMBER = np.dtype(
+    [(name, "f8") for name in ("x", "y", "radius", "score")]
+    + [("turn", "c16"), ("view_number", "i4"), ("distinct", "?"), ("kept", "?")],
+    align=True,
+)
+
+
+def hypotheses_of(views: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+    """Fresh hypotheses that these views lie at these poses."""
+    hypotheses = np.zeros(len(views), HYPOTHESIS)
+    hypotheses["view_number"], hypotheses["matrix"] = views, matrices
+    return hypotheses
+
+
+def shortlist(records: np.ndarray, radii: np.ndarray, per_place: int, share: float) -> np.ndarray:
+    """Distinct records among the best `per_place` nearby that have `share` of the best's score.
+
+    They need only a `view_number`, a `score` and a `matrix`.
+    """
+    order = records["matrix"][:, 1, 2].argsort(kind="stable")
+    crowd = np.empty(len(order), _MEMBER)
+    views, scores, matrices = (records[name][order] for name in ("view_number", "score", "matrix"))
+    _shortlist(views, scores, matrices, radii, per_place, share, crowd)
+    return records.take(order[crowd["kept"]])
+
+
+@subroutine
+def _first_within(crowd: np.ndarray, y: float) -> int:
+    """By bisection, the first member at or below this y."""
+    low, high = 0, len(crowd)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if crowd[middle].y < y else (low, middle)
+    return low
+
+
+@subroutine
+def _is_beaten(crowd: np.ndarray, index: int, in_radii: float, places: int, share: float) -> bool:
+    """Whether better members nearby fill the `places`; with none, whether one has the same pose."""
+    own = crowd[index]
+    reach, n_better = in_radii * own.radius, 0
+    for number in range(_first_within(crowd, own.y - reach), len(crowd)):
+        other = crowd[number]
+        if other.y > own.y + reach:
+            break
+        if abs(other.x - own.x) > reach or (other.score, index) <= (own.score, number):
+            continue
+        if places:
+            n_better += places if own.score < share * other.score else other.distinct
+        elif other.view_number == own.view_number:
+            n_better += abs(other.turn - own.turn) < in_radii * abs(own.turn)
+        if n_better >= max(places, 1):
+            return True
+    return False
+
+
+@kernel
+def _shortlist(
+    views: np.ndarray,
+    scores: np.ndarray,
+    matrices: np.ndarray,
+    radii: np.ndarray,
+    per_place: int,
+    share: float,
+    crowd: np.ndarray,
+) -> None:
+    for n in range(len(crowd)):
+        member, place = crowd[n], place_of(matrices[n])
+        member.view_number, member.score, member.turn = views[n], scores[n], turn_of(matrices[n])
+        member.x, member.y, member.radius = (
+            place.real,
+            place.imag,
+            radii[views[n]] * abs(member.turn),
+        )
+    for n in range(len(crowd)):  # repeats go first, so that they take no places
+        crowd[n].distinct = not _is_beaten(crowd, n, tuning.SAME_POSE, np.intp(0), share)
+    for n in range(len(crowd)):
+        crowd[n].kept = crowd[n].distinct and not _is_beaten(
+            crowd, n, tuning.SAME_PLACE, per_place, share
+        )

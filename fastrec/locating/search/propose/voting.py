@@ -1,0 +1,111 @@
+"""Votes for every position and angle on a coarse grid.
+
+Each voter adds the response to its turned orientation at its turned position. Positions are
+neighbours in memory, and a response takes half a byte, so one load serves 128 of them.
+"""
+
+import math
+
+import numpy as np
+
+from fastrec.jit import Record, inline, simd, subroutine
+from fastrec.jit.simd import LANES, Vector
+from fastrec.locating.appearance import N_VOTERS
+from fastrec.locating.search.propose.orientations import MAX_RESPONSE, N_SIGNED, N_UNSIGNED
+
+MAX_ANGLES = 128
+N_PEAKS = 3  # angles kept at each position, for objects that look alike from several
+SPAN = 256  # positions scored at a time
+HALF = SPAN // 2
+MAX_VOTES = N_VOTERS * MAX_RESPONSE
+_ANGLE_BITS = 7
+
+
+@inline
+def _nearest(value: Vector) -> Vector:
+    return simd.convert(simd.floor(value + 0.5), np.int32)
+
+
+@subroutine
+def place_voters(
+    voters: Record, angle: float, zoom: float, stride: int, map_size: int, offsets: np.ndarray
+) -> None:
+    """Where in the response maps each voter reads, for an object at position zero."""
+    cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
+    for at in range(0, N_VOTERS, LANES):
+        x, y = simd.load(voters.x, at, LANES), simd.load(voters.y, at, LANES)
+        turns = simd.load(voters.direction, at, LANES) - angle / (2 * math.pi)
+        direction, signed = _nearest(turns * N_SIGNED), simd.load(voters.signed, at, LANES) > 0
+        with_sign, without = (direction & (N_SIGNED - 1)) + N_UNSIGNED, direction & (N_UNSIGNED - 1)
+        cell = _nearest(y * cos - x * sin) * stride + _nearest(x * cos + y * sin)
+        simd.store(offsets, at, simd.where(signed, with_sign, without) * map_size + cell)
+
+
+@subroutine
+def pair_up(maps: np.ndarray) -> None:
+    """Put into each byte's upper half the response `HALF` positions further on."""
+    for at in range(0, maps.size - SPAN + 1, HALF):
+        further = simd.load(maps, at + HALF, HALF)
+        simd.store(maps, at, simd.load(maps, at, HALF) | (further << 4))
+
+
+@inline
+def _two(maps: np.ndarray, position: int, offsets: np.ndarray, n: int) -> Vector:
+    first, second = offsets[np.uintp(n)], offsets[np.uintp(n + 1)]
+    return simd.load(maps, position + first, HALF) + simd.load(maps, position + second, HALF)
+
+
+@inline
+def _votes(maps: np.ndarray, position: int, offsets: np.ndarray, angle: int) -> Vector:
+    votes = simd.full(0, np.uint16, SPAN)
+    for first in range(angle * N_VOTERS, (angle + 1) * N_VOTERS, 32):  # 32 responses fit in a byte
+        both = upper = simd.full(0, np.uint8, HALF)
+        for n in range(first, first + 32, 4):
+            a, b = _two(maps, position, offsets, n), _two(maps, position, offsets, n + 2)
+            both, upper = both + (a + b), upper + ((a >> 4) + (b >> 4))
+        votes += simd.convert(simd.join(both - (upper << 4), upper), np.uint16)
+    return simd.convert(simd.maximum(votes, MAX_VOTES) - MAX_VOTES, np.uint8)
+
+
+@subroutine
+def vote(
+    maps: np.ndarray,
+    start: int,
+    offsets: np.ndarray,
+    n_angles: int,
+    least: int,
+    busy: tuple[int, int],
+    peaks: np.ndarray,
+) -> None:
+    """Fill (N_PEAKS, positions) with the best maxima over angle that have more than `least` votes.
+
+    An entry holds the votes and the angle's number, so that entries compare as their votes do.
+    One without votes is no peak. Positions far outside the range `busy` get none.
+    """
+    nothing = simd.full(0, np.uint8, SPAN)
+    for at in range(0, peaks.shape[1], SPAN):
+        for rank in range(N_PEAKS):
+            simd.store(peaks[rank], at, simd.convert(nothing, np.uint16))
+        before = now = nothing
+        for angle in range(n_angles + 1 if busy[0] - SPAN < at < busy[1] else 0):
+            after = _votes(maps, start + at, offsets, angle) if angle < n_angles else nothing
+            peak = simd.where((now > simd.maximum(before, least)) & (now >= after), now, nothing)
+            if simd.any_lane(peak > 0):
+                entry = (simd.convert(peak, np.uint16) << _ANGLE_BITS) | (angle - 1)
+                for rank in range(N_PEAKS):
+                    held = simd.load(peaks[rank], at, SPAN)
+                    simd.store(peaks[rank], at, simd.maximum(held, entry))
+                    entry = simd.minimum(held, entry)
+            before, now = now, after
+
+
+@inline
+def angle_of(entry: int) -> int:
+    """The number of the angle in an entry of `peaks`."""
+    return int(np.intp(entry)) & (MAX_ANGLES - 1)
+
+
+@inline
+def votes_of(entry: int) -> int:
+    """The votes in an entry of `peaks`."""
+    return int(np.intp(entry)) >> _ANGLE_BITS

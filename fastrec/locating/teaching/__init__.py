@@ -1,0 +1,10 @@
+"""From lessons to the appearance of each view.
+
+`outlining` finds the object in a lesson, `grouping` decides which lessons show the same look, and
+`pooling` averages those into one `template`. Its `sheets` give the points of `edges` and `patches`.
+`turntables` links the views of a solid.
+"""
+
+from fastrec.locating.teaching.grouping import extended
+
+__all__ = ["extended"]

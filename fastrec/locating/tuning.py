@@ -1,0 +1,154 @@
+"""The default locator's tuned numbers, each with its unit and what it trades off.
+
+A step is a pixel of the plane in use, and a cell is two steps. Greys run from 0 to 1 in teaching
+and to `WHITE` in a scene. After a change, run `python -m tools.accuracy`; after a change under
+"Teaching", also raise `AppearanceModel.features_version`.
+"""
+
+from fastrec.imaging.pyramid import WHITE
+
+# Teaching: the template
+
+MIN_AREA = 16  # pixels; fewer cannot fill one vector of points
+MIN_CONTRAST = 2.5  # of the smoothed object, in noise deviations; less is learning the noise
+PLAIN_GROUND = 0.08  # range of grey round a mask below which its edge's outer half is kept
+GROUND_BLUR = 1 / 24  # of the template's length; hides the texture outside a mask
+OUTLINE_BLUR = 0.7  # pixels: the sharpest outline that a camera gives
+EDGE_WIDTH, EDGE_WIDTH_OFFSET = 0.8, 0.2  # from an edge's height / slope to its Gaussian's width
+
+# Teaching: several photographs under one label
+
+POOL_SCORE = 0.8  # a photograph that fits a view less well is a view of its own; each costs time
+MOST_VIEWS_TRIED = 16  # for each photograph, so that teaching time grows only with their number
+MIN_OVERLAP = 0.5  # of a match and a mask, as a share of the smaller: the mask picks the object
+POSE_PIXELS, POSE_DEGREES = 5, 4  # how far a given pose may be from the aligned one
+CROWDED = 1.5  # an outline this many times the object's area holds other things too
+FOOTPRINT_SLACK = 0.1  # of an object's size: how far another specimen may reach beyond it
+LIGHT_ROUNDS, LIGHT_OUTLIER = 6, 3  # matching two photographs' light; in median errors
+SCATTER_BLUR = 1.5  # pixels over which the variance between photographs is averaged
+USUAL_VARIANCE, LEAST_VARIATION = 4, 0.02  # times the median, and grey: trusted in full
+ALIKE_VIEWS = 0.8  # share of edges in common for one turntable view to vote for another
+ALIKE_ACROSS, ALIKE_ALONG, ALIKE_SINE = 0.8, 3, 0.4  # when two edge points are the same; in steps
+
+# Teaching: points for voting and snapping
+
+CELLS_ACROSS = 19  # on an object; more tell it from clutter better, and cost as their cube
+SOLID_CELLS_ACROSS = 11  # a solid never matches exactly, so it needs less detail
+MOST_ELONGATION = 4  # a longer object gets no finer grid, for the sake of time
+MIN_PLANE_CONTRAST = 0.15  # grey; with less, fine texture has blurred away and a finer plane serves
+TAUGHT_FLOOR = 0.004 * WHITE  # gradients below this are taken for noise
+ABOVE_NOISE = 1.2  # noise deviations from which a gradient would show in another photograph
+STRONG_ENOUGH = 0.25  # of the strongest gradient: kept, however noisy the photograph
+RIVAL_BLOCK, RIVAL_COST = 3, 0.7  # a point is discounted by 1 + cost * better points in its block
+VOTER_STRENGTH, EDGE_STRENGTH = 0.25, 0.3  # powers of contrast; low, as strong parts may be hidden
+VOTER_GROUND, EDGE_GROUND = 0.15, 0.4  # share of ground from which a gradient's sign is unknown
+VOTER_ONE_WAY = 0.45  # how far a cell's gradients must agree in sign, as those of a line do not
+SIGNED_BONUS = 1.2  # a voter with a sign tells more
+VOTER_COVER, EDGE_COVER, POINT_COVER = 0.25, 0.1, 0.2  # least share of a pixel on the object
+VOTER_INSET, EDGE_INSET = 0.3, 1  # cells, and steps, from the photograph's border
+ON_EDGE = 0.66  # steps from the crest of an edge
+
+# Teaching: points for refining
+
+COARSE_STEP, SOLID_COARSE_STEP = 0.51, 0.76  # of the voting plane's; coarser forgives more
+POINT_INSET, SHRUNKEN_POINT_INSET = 1.4, 1.9  # steps; shrinking smears the border inwards
+FAINT_SLOPE = 0.002  # grey a step, added so that plain pixels have an order too
+NEAR, AROUND, CALM_SLOPE = 2, 7, 0.01  # a point's slope counts against its surroundings'; steps
+LATTICE_SHARE = 0.3  # of the points lie on a lattice, to check the grey of plain parts
+SOME_GROUND = 0.02  # share of ground from which a point lies on the outline
+INNER_WEIGHT = 0.5  # added to a fine point's relative arm; less favours angle over position
+ENOUGH_INFORMATION = 0.8  # of the best plane's, for a coarser and quicker one to be used
+GRADIENT_NOISE = 0.5  # deviation of a gradient, in those of the pixels
+PATCH_FLOOR = 0.002  # of the mean gradient energy; a patch with less gets no full say
+PATCH_GRAIN = 6  # times the noise's gradient energy, for a patch to count half
+PATCH_RIDGE = 0.02  # keeps a direction that no patch fixes from taking all the weight
+
+# The scene
+
+ROUNDING_NOISE, ROUNDING_SLOPE = 30, 60  # floors under noise and gradients, for clean drawings
+NOISE_DECAY = 1.5  # a plane's noise falls with this power of its step
+REGION_MARGIN = 12  # steps read beyond an object at the edge of a region
+
+# Propose
+
+GRID_PITCH = 0.95  # cells that a typical voter moves between angles or scales; finer is slower
+SIGNED_SHARE = 0.6  # of the response to a direction; the rest is that to its orientation
+MIN_VOTES = 0.25  # of those that the template itself gets
+CELLS_PER_PEAK = 64  # limits the peaks that one view passes on; each costs a snap
+MANY_VIEWS = 16  # beyond this many, each passes on fewer, by the root of their number
+SPARE_PEAKS = 8  # so that a tiny scene has some
+UNRECORDED_VOTES = 0.6  # of a peak's, assumed for a neighbour that has too few to be on record
+PROMISING_VOTES = 0.36  # a share that clutter seldom reaches; worth snapping from round about
+SNAP_KEEPS_PROMISE = 1.1  # agreement over the share of votes, from which one snap is enough
+NUDGE = 1.2  # steps from which it is tried again
+EDGE_SOFTNESS = 1.5  # makes an edge's offset about linear, for sharp and soft edges alike
+GAP_COST = 0.6  # of a point's agreement, for each squared step from its edge
+SNAP_GIVE_UP = 0.55, 0.8, 0.92  # of the least agreement, before each move; later is slower
+SNAP_OVERSHOOT = 1.3  # offsets saturate, so a plain move falls short
+MIN_AGREEMENT = 0.25  # share of edges that agree, at the default minimum score
+SAME_POSE, SAME_PLACE = 0.06, 0.35  # in radii of the object
+PER_PLACE, OUTCLASSED = 4, 0.7  # proposals kept at a place, down to this share of the best
+HOPEFUL_LEADER, HOPEFUL_SIDE = 0.8, 0.9  # of the minimum score, for related views to be tried
+LEADERS_PER_PLACE, OUTCLASSED_LEADER = 3, 0.85
+FOLLOWERS_A_ROUND = 12  # a long run is sampled, and then searched near its best
+PARALLAX = -0.33, -0.2, -0.07, 0.07, 0.2, 0.33  # radii that features move to the next view
+
+# Refine
+
+MAX_ITERATIONS = 10
+COARSE_TOLERANCE, FINE_TOLERANCE = 0.05, 0.02  # steps; a smaller move ends the loop
+FIRST_HOPE, HOPE_RISE = 0.3, 0.15  # the share of the least fit that each iteration must reach
+STALLED = 1.005  # a fit that grows by less has settled
+GROUND_PROBE = 2.5  # steps outwards from an outline point to where its ground is read
+GUESS_POWER, GUESS_FLOOR = 3, 1e-4  # a patch's say in the first light: r^2 to this power, plus this
+GUESS_OUTLINE_COST = 200  # the ground's grey is unknown, so outline patches have little say
+FIT_NOISE = 4  # noise variances; a plain patch that fits within them keeps its say
+TYPICAL_ROUNDS = 4  # of reweighting, for the error of the patches that are in view
+OWN_VARIANCE = 0.3  # share of a patch's own error in its points' variance; the rest is the typical
+GROUND_DOUBT = 0.1  # variance of the outline's place in squared steps, where the ground has changed
+OUTLIER = 4  # deviations at which a point's weight is a quarter
+GAIN_PRIOR, SLOPE_PRIOR, BLUR_PRIOR = 0.25, 0.05, 0.05  # of the gain; hold what points leave open
+LEAST_SPREAD = 0.1  # bounds the claimed precision on a perfect copy
+
+# Verify
+
+EDGE_SPREAD = 0.5  # a patch on one side of a sharp edge varies little, yet feels the edge
+LEAST_CONTRAST, NOISE_SHARE = (
+    0.01,
+    0.01,
+)  # of the gain, and of noise variance: floors under a spread
+NOISE_FORGIVEN = 0.5  # noise variances that are no error; interpolation smooths the rest away
+OFFSET_COST, OFFSET_FORGIVEN = 0.5, 0.05  # of a patch's mean error; the second in units of gain
+ENOUGH_SEEN = 0.5  # of a patch within the scene, for it to count in full
+OUTLINE_PATCH = 0.05  # mean share of ground from which a patch lies on the outline
+LOST_OUTLINE = 0.6  # likeness of an outline against ground of the object's own grey
+FAINT_OUTLINE = 0.003  # of the steepest patch's squared gradient: half way to lost
+LIKENESS_POWER, SOLID_LIKENESS_POWER = 4, 3  # from a little aside, nothing matches exactly
+NEIGHBOUR_FALLOFF = 11.5  # halvings of a neighbour's say over the mean squared radius
+
+# Select
+
+MIN_SCORE, MIN_SCALED_SCORE = 0.52, 0.57  # a free scale gives look-alikes more chances
+RIVAL_SCORE = 0.5  # of the minimum score, for a hypothesis to count in `probability`
+SURE_SCORE = 0.9  # below it, a match may be part of an object outside the angle range
+OUT_OF_RANGE = 0.08  # off a score, so that a symmetric part is reported at an angle in range
+EVIDENCE = 60.0  # nats for each unit of squared score
+UNHIDDEN_SCORE = 0.8  # such a match explains even those of its patches that fit poorly
+VISIBLE_PATCH = 0.2  # of the best patch's support; a lesser match explains only these
+EXPLAINED = 0.5  # share of a hypothesis that better ones may explain before it is dropped
+OVERLAP_REACH = 1.5  # radii beyond which two hypotheses cannot share a patch
+
+# Reporting
+
+CORRELATION, SHRUNKEN_CORRELATION = 2.3, 4.5  # neighbouring errors are alike: points per sample
+PIXELATION = 3e-4  # the share of information that a disc's pixels feign about its angle
+GRAIN_DOUBT = 1.5  # the same for noise in the taught gradients, in their own share
+SAME_VIEW = 0.97  # a score from which a scene is taken to show the very view
+SAME_TURN = 0.5  # radians between the poses of two views that may be interpolated
+
+# Dividing the work
+
+BAND_CELLS = 10_000  # so that a band's responses stay in the second-level cache
+CELLS_A_CALL = 2_000_000  # some tens of milliseconds, so that Ctrl-C is seen
+HYPOTHESES_A_THREAD, HYPOTHESES_A_CALL = 12, 1000
+MATCHES_A_THREAD = 2

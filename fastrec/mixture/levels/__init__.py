@@ -1,5 +1,0 @@
-"""The method of Niemann and Hornegger: a Gaussian mixture over positions for each grey level."""
-
-from fastrec.mixture.levels.model import LevelModel
-
-__all__ = ["LevelModel"]

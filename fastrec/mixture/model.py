@@ -1,0 +1,231 @@
+"""Teaching, localisation and Bayes classification with grey-level mixtures."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fastrec.cache import Arrays, Cache
+from fastrec.geometry.poses import Pose
+from fastrec.geometry.uncertainty import standard_errors
+from fastrec.imaging.backdrop import content_of
+from fastrec.lessons import Lesson, Material
+from fastrec.mixture import caching, density, search
+from fastrec.mixture.fitting import AREA
+from fastrec.mixture.poses import N_ANGLES, Limits, pose_of
+from fastrec.mixture.quantiser import Quantiser
+from fastrec.mixture.samples import Samples, pack, sample_grid
+from fastrec.mixture.teaching import LevelObject, fitted
+from fastrec.parallel import even_slices, thread_map
+from fastrec.parallel.batches import stream, study
+from fastrec.protocols import Found, SearchOptions
+from fastrec.repertoire import Repertoire, Role, View
+
+MIN_SCORE = 0.6
+_ALIGNMENT_SAMPLES = 4096
+_POOL_SCORE = 0.9  # other objects of a like size reach 0.8
+_Views = Repertoire[LevelObject]
+
+
+@dataclass(frozen=True)
+class LevelModel:
+    """A `LocatingMethod` for one object on a plain backdrop in constant light.
+
+    `n_levels` includes the backdrop's.
+    """
+
+    name: ClassVar[str] = "paper"
+    features_version: ClassVar[int] = 1
+
+    n_samples: int = 512
+    n_levels: int = 4
+    n_components: int = 16
+    quantiser: Quantiser | None = None
+    repertoire: _Views = field(default_factory=Repertoire)
+
+    def __post_init__(self) -> None:
+        for name, low, high in (
+            ("n_samples", 4, 10**6),
+            ("n_levels", 2, 16),
+            ("n_components", 1, 128),
+        ):
+            value = getattr(self, name)
+            if not isinstance(value, int | np.integer) or not low <= value <= high:
+                raise ValueError(f"{name} must be an integer from {low} to {high}, not {value!r}")
+
+    @property
+    def options(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in ("n_samples", "n_levels", "n_components")}
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        return list(self.repertoire.lessons.values())
+
+    @property
+    def views(self) -> list[View]:
+        return self.repertoire.views()
+
+    @functools.cached_property
+    def objects(self) -> list[LevelObject]:
+        """The mixtures of each view."""
+        return list(self.repertoire.features.values())
+
+    def taught(self, materials: Sequence[Material]) -> Self:
+        """This model with more lessons. The first ones ever fix the grey levels."""
+        added = dict(enumerate(study(_cropped, materials), len(self.repertoire.lessons)))
+        greys = (lesson.picture().grey for lesson in added.values())
+        quantiser = self.quantiser or Quantiser.fit(list(greys), self.n_levels)
+        aligner = LevelModel(_ALIGNMENT_SAMPLES, self.n_levels, self.n_components, quantiser)
+        known = self.repertoire.joined([Repertoire(added)])
+        known = known.joined(stream(aligner._grouped, known.families(added)))
+        return replace(self, quantiser=quantiser, repertoire=known)
+
+    def only(self, kept: Sequence[int]) -> Self:
+        quantiser = self.quantiser if kept else None
+        return replace(self, quantiser=quantiser, repertoire=self.repertoire.only(kept))
+
+    def features(self) -> Arrays:
+        assert self.quantiser is not None
+        return self.repertoire.arrays() | caching.arrays_of(self.quantiser, self.objects)
+
+    def restored(self, lessons: Sequence[Lesson], cache: Cache) -> Self:
+        bare, quantiser = (
+            Repertoire.restored(lessons, cache),
+            caching.quantiser_in(cache, self.n_levels),
+        )
+        objects = caching.objects_in(cache, len(bare.features), self.n_levels, self.n_components)
+        return replace(self, quantiser=quantiser, repertoire=bare.with_features(objects))
+
+    def find(self, grey: np.ndarray, options: SearchOptions, log_priors: np.ndarray) -> list[Found]:
+        """The most probable object (2.3) at its most likely pose (2.2), if it scores enough."""
+        if options.scales != (1, 1):
+            raise ValueError("the paper's method has no scale; leave scale_range out")
+        samples = self.sample(grey)
+        n_points = float(samples.points[density.COUNT].sum())
+        if n_points < 3:
+            return []
+        if samples.n_backdrop < 0.1 * n_points:
+            raise ValueError(
+                "the scene does not show the taught backdrop; the paper's method needs the same "
+                "backdrop, light and grey scale as in teaching"
+            )
+        best: dict[int, tuple[list[float], Pose]] = {}
+        for index, maxima in enumerate(self._local_maxima(samples, grey.shape, options)):
+            for row in sorted(maxima.tolist(), key=lambda row: -row[3]):
+                pose = pose_of(row, self.objects[index].anchor)
+                if options.covers(pose) and options.allows(pose):
+                    best[index] = row, pose
+                    break
+        if not best:
+            return []
+        expected = [
+            each.mixtures[:, AREA].sum() / samples.pixels_per_sample for each in self.objects
+        ]
+        # The backdrop's density is flat, so its samples say only how large the object is.
+        evidence = {index: float(row[3] - expected[index]) for index, (row, _) in best.items()}
+        index = max(evidence, key=lambda index: evidence[index] + log_priors[index])
+        (row, pose), nothing = best[index], math.log(density.OUTLIER)
+        ideal = max(n_points, expected[index]) * (self.objects[index].fit - nothing)
+        score = float(np.clip((row[3] - n_points * nothing) / ideal, 0, 1))
+        if score < (MIN_SCORE if options.min_score is None else options.min_score):
+            return []
+        return [Found(index, pose, self._std(index, samples, pose), score, evidence)]
+
+    def sample(self, grey: np.ndarray) -> Samples:
+        """The scene's grid points, quantised."""
+        assert self.quantiser is not None
+        return sample_grid(grey, self.quantiser, self.n_samples)
+
+    def log_likelihood(self, index: int, samples: Samples, pose: Pose) -> float:
+        """The log density (3.7) of the samples of object levels under one object at one pose."""
+        known = self.objects[index]
+        centre, angle = pose.to_image(known.anchor), math.radians(pose.angle)
+        return density.log_likelihood(
+            known.mixtures, samples.points, angle, centre.real, centre.imag
+        )
+
+    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+        """`log_likelihood` of a scene at each pose."""
+        samples = self.sample(grey)
+        return np.array([self.log_likelihood(view, samples, pose) for pose in poses])
+
+    def _grouped(self, family: _Views) -> _Views:
+        """Pool each new lesson of a label by its pose or by alignment, or else start a view."""
+        assert self.quantiser is not None
+        lessons, roles, objects = family.lessons, dict(family.roles), dict(family.features)
+        changed = set()
+        for number in (each for each in lessons if each not in family.roles):
+            role = self._role_among(objects, lesson := lessons[number])
+            roles[number] = role = role or Role(number, number, lesson.own_pose)
+            if role.seed == number:
+                objects[number] = fitted([(lesson, role.pose)], self.quantiser, self.n_components)
+            else:
+                changed.add(role.seed)
+        for seed in changed:
+            posed = [(lessons[n], role.pose) for n, role in roles.items() if role.seed == seed]
+            objects[seed] = fitted(posed, self.quantiser, self.n_components)
+        return Repertoire(lessons, roles, objects)
+
+    def _role_among(self, objects: dict[int, LevelObject], lesson: Lesson) -> Role | None:
+        seeds = list(objects)
+        if not seeds or lesson.pose:
+            return Role(seeds[0], seeds[0], lesson.own_pose) if seeds else None
+        assert self.quantiser is not None
+        grey, mask = lesson.picture()
+        grey = grey if mask is None else np.where(mask, grey, self.quantiser.backdrop)
+        aligner = replace(self, repertoire=Repertoire(features=objects))
+        for found in aligner.find(grey, SearchOptions(min_score=_POOL_SCORE), np.zeros(len(seeds))):
+            return Role(seeds[found.view], seeds[found.view], found.pose.shifted(lesson.corner))
+        return None
+
+    @functools.cached_property
+    def _stacked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        tables = np.empty(
+            (len(self.objects), N_ANGLES, self.n_levels - 1, search.TABLE_SIZE), np.float32
+        )
+        for known, table in zip(self.objects, tables, strict=True):
+            search.tabulate(known.mixtures, known.radius, pack(0, 0, np.zeros(1), 1), table)
+        radii = np.array([each.radius for each in self.objects])
+        return np.stack([each.mixtures for each in self.objects]), tables, radii
+
+    def _local_maxima(
+        self, samples: Samples, shape: tuple[int, ...], options: SearchOptions
+    ) -> np.ndarray:
+        first, last = map(math.radians, options.angles)
+        limits = Limits(first, last, float(shape[0]), float(shape[1]))
+        maxima = np.empty((len(self.objects), search.N_STARTS, 4))
+        stacked = self._stacked
+
+        def search_some(part: slice) -> None:
+            objects = (array[part] for array in stacked)
+            search.three_stage_search(
+                *objects, *samples[:3], limits, np.empty((7, 4)), maxima[part]
+            )
+
+        thread_map(search_some, even_slices(len(maxima), len(maxima) * self.n_samples // 10**5))
+        return maxima
+
+    def _std(self, index: int, samples: Samples, pose: Pose) -> tuple[float, float, float]:
+        """From the curvature of the log-likelihood, by central differences."""
+        known = self.objects[index]
+        anchor = pose.shifted(pose.turn * known.anchor)
+        steps = np.diag([known.radius / 100, known.radius / 100, 0.015])
+
+        def at(offset: np.ndarray) -> float:
+            u, v, turn = offset.tolist()
+            centre, angle = anchor.to_image(complex(u, v)), math.radians(anchor.angle) + turn
+            return density.log_likelihood(
+                known.mixtures, samples.points, angle, centre.real, centre.imag
+            )
+
+        curvature = [[at(a - b) + at(b - a) - at(a + b) - at(-a - b) for a in steps] for b in steps]
+        information = np.array(curvature) / (4 * np.outer(steps.diagonal(), steps.diagonal()))
+        return standard_errors(information, 0, known.radius, pose, anchor)
+
+
+def _cropped(material: Material) -> Lesson:
+    lesson = material.read()
+    return lesson.around(content_of(np.asarray(lesson.pixels))) if lesson.is_whole else lesson

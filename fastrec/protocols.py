@@ -1,0 +1,115 @@
+"""What the estimators ask of a method, and the records that pass between them.
+
+A method is immutable: teaching returns a new one, so a refused lesson loses nothing.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from fastrec.cache import Arrays, Cache
+from fastrec.geometry.poses import Pose
+from fastrec.imaging.reading import Picture
+from fastrec.lessons import Lesson, Material
+from fastrec.repertoire import View
+
+ALL_ANGLES = -180.0, 180.0
+_ANGLE_SLACK, _SCALE_SLACK = 0.5, 0.01  # the error of an estimate, in degrees and as a share
+
+
+class SearchOptions(NamedTuple):
+    """The checked options of `Locator.locate`."""
+
+    max_matches: int | None = None
+    min_score: float | None = None
+    angles: tuple[float, float] = ALL_ANGLES  # the second is never below the first
+    scales: tuple[float, float] = (1.0, 1.0)
+    box: tuple[float, float, float, float] = (-math.inf, -math.inf, math.inf, math.inf)
+    mask: np.ndarray | None = None
+
+    @property
+    def limits_poses(self) -> bool:
+        """Whether a pose that a search arrives at can lie outside its limits."""
+        (first, last), (smallest, largest) = self.angles, self.scales
+        return last - first < 360 or smallest < largest or math.isfinite(self.box[0])
+
+    def covers(self, pose: Pose) -> bool:
+        """Whether a pose lies in the region."""
+        left, top, right, bottom = self.box
+        if not (left <= pose.x <= right and top <= pose.y <= bottom):
+            return False
+        if self.mask is None:
+            return True
+        row, column = np.clip((round(pose.y), round(pose.x)), 0, np.array(self.mask.shape) - 1)
+        return bool(self.mask[row, column])
+
+    def allows(self, pose: Pose) -> bool:
+        """Whether a pose's angle and scale are in range, give or take the error of an estimate."""
+        (first, last), (smallest, largest) = self.angles, self.scales
+        turned = (pose.angle - first + _ANGLE_SLACK) % 360 <= last - first + 2 * _ANGLE_SLACK
+        return turned and smallest * (1 - _SCALE_SLACK) <= pose.scale <= largest * (
+            1 + _SCALE_SLACK
+        )
+
+
+class Found(NamedTuple):
+    """One instance of a taught view."""
+
+    view: int
+    pose: Pose
+    std: tuple[float, float, float]
+    score: float
+    evidence: dict[int, float]  # log-likelihood of each view that was tried here, up to a constant
+    viewpoint: float | None = None
+
+
+class Method(Protocol):
+    """Something that learns from lessons, and can be saved."""
+
+    name: ClassVar[str]
+    features_version: ClassVar[int]  # raise it whenever the same lessons give other features
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments that make a blank model of this kind."""
+
+    @property
+    def lessons(self) -> Sequence[Lesson]:
+        """All that it was taught, in order."""
+
+    def taught(self, materials: Sequence[Material]) -> Self:
+        """This model with more lessons."""
+
+    def only(self, kept: Sequence[int]) -> Self:
+        """This model with the lessons of these numbers alone."""
+
+    def features(self) -> Arrays:
+        """What it derived from its lessons."""
+
+    def restored(self, lessons: Sequence[Lesson], cache: Cache) -> Self:
+        """A model with these options, and with lessons whose `features` are at hand."""
+
+
+class LocatingMethod(Method, Protocol):
+    """What stands behind a `Locator`."""
+
+    @property
+    def views(self) -> list[View]:
+        """What `Found.view` counts."""
+
+    def find(self, grey: np.ndarray, options: SearchOptions, log_priors: np.ndarray) -> list[Found]:
+        """The instances in a scene, best first. There is a prior for each view."""
+
+    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+        """How well a view fits a scene at each pose."""
+
+
+class RecognisingMethod(Method, Protocol):
+    """What stands behind a `Recognizer`. Each lesson is one view."""
+
+    known_score: ClassVar[float]
+
+    def compare(self, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
+        """For each view, a score from 0 to 1 and a log-likelihood up to a constant."""
