@@ -29,6 +29,7 @@ def checked_examples(
     masks: Any = None,
     poses: Any = None,
     viewpoints: Any = None,
+    bgr: bool = False,
 ) -> list[Example]:
     """The arguments of `fit`, image by image, for a model that has `n_known` lessons already."""
     images = listed(images)
@@ -40,7 +41,7 @@ def checked_examples(
         checked_poses(poses, count),
         checked_viewpoints(viewpoints, count),
     )
-    return list(map(Example, images, *columns))
+    return [Example(*each, bgr) for each in zip(images, *columns, strict=True)]
 
 
 def check_taught(labels: Iterable[Hashable], taught: Iterable[Hashable]) -> None:
@@ -108,13 +109,16 @@ def checked_search(
     angle_range: Any = None,
     scale_range: Any = None,
     region: Any = None,
+    polarity: Any = None,
 ) -> SearchOptions:
     """The options of `Locator.locate` for a scene of `shape`."""
     if max_matches is not None and (not isinstance(max_matches, Integral) or max_matches < 1):
         raise ValueError(f"max_matches must be a positive integer or None, not {max_matches!r}")
     if min_score is not None and not (isinstance(min_score, Real) and 0 <= min_score <= 1):
         raise ValueError(f"min_score must be from 0 to 1, not {min_score!r}")
-    search = SearchOptions(max_matches, min_score)
+    if polarity not in (None, "any", "same"):
+        raise ValueError(f"polarity must be 'any', 'same' or None, not {polarity!r}")
+    search = SearchOptions(max_matches, min_score, polarity=polarity)
     if angle_range is not None:
         first, last = numbers(angle_range, 2, "angle_range", "(first, last) in degrees")
         span = min(last - first, 360) if last >= first else (last - first) % 360

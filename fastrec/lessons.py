@@ -83,10 +83,11 @@ class Example(NamedTuple):
     mask: ImageLike | None = None
     pose: Pose | None = None
     viewpoint: float | None = None
+    bgr: bool = False  # an array has OpenCV's order of colours
 
     def read(self) -> Lesson:
         """The whole image as a lesson, which shares no memory with the user's array."""
-        pixels, opaque = read_pixels(self.image)
+        pixels, opaque = read_pixels(self.image, bgr=self.bgr)
         shape = pixels.shape[0], pixels.shape[1]
         mask = opaque if self.mask is None else read_mask(self.mask, shape)
         portable = pixels.dtype if pixels.itemsize <= 8 else float  # long doubles differ by CPU

@@ -5,18 +5,18 @@ import math
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from fastrec import arguments, storage
 from fastrec.estimation.posterior import label_posterior
 from fastrec.geometry.poses import Pose
-from fastrec.imaging.reading import ImageLike, read_image, several
+from fastrec.imaging.reading import ImageLike, read_with_pixels, several
 from fastrec.locating import AppearanceModel
 from fastrec.mixture import LevelModel
 from fastrec.parallel.batches import Errors, stream
-from fastrec.protocols import Found, LocatingMethod
+from fastrec.protocols import Found, LocatingMethod, Photograph, Polarity
 from fastrec.results import Match
 
 _METHODS: dict[str, Callable[..., LocatingMethod]] = {
@@ -29,13 +29,26 @@ class Locator:
     """Finds taught objects in a scene.
 
     `priors` maps labels to their relative frequencies; a label that it leaves out has 1.
+    `channels` is the order of an array's colours: "rgb", or OpenCV's "bgr". Colour counts where
+    both a lesson and the scene have it, unless `colour` is false.
     """
 
-    def __init__(self, priors: Mapping[Hashable, float] | None = None) -> None:
-        self.priors = dict(priors or {})
+    def __init__(
+        self,
+        priors: Mapping[Hashable, float] | None = None,
+        channels: Literal["rgb", "bgr"] = "rgb",
+        colour: bool = True,
+    ) -> None:
+        self.priors, self.channels = dict(priors or {}), channels
         if not all(isinstance(p, Real) and 0 < float(p) < math.inf for p in self.priors.values()):
             raise ValueError("priors must be positive numbers")
-        self._hold(AppearanceModel())
+        self._is_bgr()
+        self._hold(AppearanceModel(colour=colour))
+
+    @property
+    def colour(self) -> bool:
+        """Whether colour counts. It is fixed, because teaching depends on it."""
+        return bool(self.model_.options.get("colour"))
 
     @classmethod
     def paper(
@@ -67,7 +80,9 @@ class Locator:
         are pooled. `poses` (x, y, angle) say where the object lies in each, and `viewpoints`, in
         degrees round it, make them a turntable series.
         """
-        examples = arguments.checked_examples(0, images, labels, masks, poses, viewpoints)
+        examples = arguments.checked_examples(
+            0, images, labels, masks, poses, viewpoints, self._is_bgr()
+        )
         return self._hold(_METHODS[self.model_.name](**self.model_.options).taught(examples))
 
     def partial_fit(
@@ -80,7 +95,9 @@ class Locator:
     ) -> Self:
         """As `fit`, but keep what was learnt before."""
         n_known = len(self.model_.lessons)
-        examples = arguments.checked_examples(n_known, images, labels, masks, poses, viewpoints)
+        examples = arguments.checked_examples(
+            n_known, images, labels, masks, poses, viewpoints, self._is_bgr()
+        )
         return self._hold(self.model_.taught(examples))
 
     def remove(self, *labels: Hashable) -> Self:
@@ -98,18 +115,27 @@ class Locator:
         angle_range: tuple[float, float] | None = None,
         scale_range: tuple[float, float] | None = None,
         region: Sequence[float] | ImageLike | None = None,
+        polarity: Polarity | None = None,
     ) -> list[Match]:
         """The objects in a scene, best first; an empty list if there are none.
 
         `angle_range` runs counter-clockwise from its first to its second angle. `region`, a box
-        (x, y, width, height) or a mask, says where a match's (x, y) may lie.
+        (x, y, width, height) or a mask, says where a match's (x, y) may lie. `polarity="any"` also
+        accepts a negative, and "same" demands a ground that is lighter or darker as it was taught.
         """
         self._check_fitted()
-        grey = read_image(scene).grey
+        photograph = self._read(scene)
         search = arguments.checked_search(
-            grey.shape, max_matches, min_score, angle_range, scale_range, region
+            photograph.grey.shape,
+            max_matches,
+            min_score,
+            angle_range,
+            scale_range,
+            region,
+            polarity,
         )
-        return [self._match(each) for each in self.model_.find(grey, search, self._log_priors)]
+        found = self.model_.find(photograph, search, self._log_priors)
+        return [self._match(each) for each in found]
 
     def locate_many(
         self, scenes: Iterable[ImageLike], errors: Errors = "raise", **options: Any
@@ -135,17 +161,30 @@ class Locator:
         tried = [
             Pose(*arguments.numbers(each, 3 + (len(each) > 3), "a pose", form)) for each in poses
         ]
-        return self.model_.likelihoods(view, read_image(scene).grey, tried)
+        return self.model_.likelihoods(view, self._read(scene), tried)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `fastrec.load` reads."""
         self._check_fitted()
-        file = storage.ModelFile.of("locator", self.model_, self.model_.options)
+        options = self.model_.options | {"channels": self.channels}
+        file = storage.ModelFile.of("locator", self.model_, options)
         storage.save(path, file._replace(priors=list(self.priors.items())))
 
     @classmethod
     def _restored(cls, file: storage.ModelFile) -> Self:
-        return cls(dict(file.priors))._hold(file.model_from(_METHODS[file.method](**file.options)))
+        options = dict(file.options)
+        locator = cls(dict(file.priors), options.pop("channels", "rgb"))
+        return locator._hold(file.model_from(_METHODS[file.method](**options)))
+
+    def _is_bgr(self) -> bool:
+        if self.channels not in ("rgb", "bgr"):
+            raise ValueError(f"channels must be 'rgb' or 'bgr', not {self.channels!r}")
+        return self.channels == "bgr"
+
+    def _read(self, scene: ImageLike) -> Photograph:
+        colour = self.model_.sees_colour
+        picture, pixels = read_with_pixels(scene, colour, self._is_bgr())
+        return Photograph(picture.grey, pixels if colour and pixels.ndim == 3 else None)
 
     def _check_fitted(self) -> None:
         if not self.views_:
@@ -153,20 +192,35 @@ class Locator:
 
     def _hold(self, model: LocatingMethod) -> Self:
         self.model_, self.views_ = model, model.views
-        self._log_priors = np.log([self.priors.get(view.label, 1) for view in self.views_])
+        self._label_priors = {view.label: self.priors.get(view.label, 1) for view in self.views_}
+        self._total_prior = math.fsum(self._label_priors.values())
+        self._log_priors = np.log([self._label_priors[view.label] for view in self.views_])
         return self
 
     def _match(self, found: Found) -> Match:
         view = self.views_[found.view]
         viewpoint = view.viewpoint if found.viewpoint is None else found.viewpoint
         probability = self._probability(found)
-        return Match(view.label, *found.pose, viewpoint, found.score, probability, found.std, view)
+        return Match(
+            view.label,
+            *found.pose,
+            viewpoint,
+            found.score,
+            probability,
+            found.std,
+            view,
+            found.symmetry,
+        )
 
     def _probability(self, found: Found) -> float:
-        """The posterior of the found view's label, among those that were tried at its place."""
+        """The posterior of the found view's label. Those not tried at its place share one term."""
+        if len(self._label_priors) == 1:
+            return 1.0
         numbers = {self.views_[found.view].label: 0}
         labels = [numbers.setdefault(self.views_[n].label, len(numbers)) for n in found.evidence]
-        if len(numbers) == 1:
-            return 1.0
-        log_odds = self._log_priors[list(found.evidence)] + list(found.evidence.values())
-        return float(label_posterior(log_odds, np.array(labels), len(numbers))[0])
+        log_odds = [self._log_priors.item(view) + value for view, value in found.evidence.items()]
+        rest = self._total_prior - sum(self._label_priors[label] for label in numbers)
+        if len(numbers) < len(self._label_priors) and rest > 0:
+            labels.append(len(numbers))
+            log_odds.append(found.untried + math.log(rest))
+        return float(label_posterior(np.array(log_odds), np.array(labels), len(numbers) + 1)[0])

@@ -5,7 +5,7 @@ A method is immutable: teaching returns a new one, so a refused lesson loses not
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from fastrec.imaging.reading import Picture
 from fastrec.lessons import Lesson, Material
 from fastrec.repertoire import View
 
+Polarity = Literal["any", "same"]
 ALL_ANGLES = -180.0, 180.0
-_ANGLE_SLACK, _SCALE_SLACK = 0.5, 0.01  # the error of an estimate, in degrees and as a share
+_ANGLE_SLACK, _SCALE_SLACK = 0.5, 0.06  # degrees of error, and the share by which specimens differ
 
 
 class SearchOptions(NamedTuple):
@@ -28,6 +29,7 @@ class SearchOptions(NamedTuple):
     scales: tuple[float, float] = (1.0, 1.0)
     box: tuple[float, float, float, float] = (-math.inf, -math.inf, math.inf, math.inf)
     mask: np.ndarray | None = None
+    polarity: Polarity | None = None
 
     @property
     def limits_poses(self) -> bool:
@@ -45,13 +47,22 @@ class SearchOptions(NamedTuple):
         row, column = np.clip((round(pose.y), round(pose.x)), 0, np.array(self.mask.shape) - 1)
         return bool(self.mask[row, column])
 
+    def allows_angle(self, angle: float) -> bool:
+        """Whether an angle is in range, give or take the error of an estimate."""
+        first, last = self.angles
+        return (angle - first + _ANGLE_SLACK) % 360 <= last - first + 2 * _ANGLE_SLACK
+
     def allows(self, pose: Pose) -> bool:
-        """Whether a pose's angle and scale are in range, give or take the error of an estimate."""
-        (first, last), (smallest, largest) = self.angles, self.scales
-        turned = (pose.angle - first + _ANGLE_SLACK) % 360 <= last - first + 2 * _ANGLE_SLACK
-        return turned and smallest * (1 - _SCALE_SLACK) <= pose.scale <= largest * (
-            1 + _SCALE_SLACK
-        )
+        """The same for a pose's angle and scale."""
+        low, high = self.scales[0] * (1 - _SCALE_SLACK), self.scales[1] * (1 + _SCALE_SLACK)
+        return self.allows_angle(pose.angle) and low <= pose.scale <= high
+
+
+class Photograph(NamedTuple):
+    """A scene: its `Picture.grey` and, if colour is to count, its pixels with RGB first."""
+
+    grey: np.ndarray
+    colours: np.ndarray | None = None
 
 
 class Found(NamedTuple):
@@ -63,6 +74,9 @@ class Found(NamedTuple):
     score: float
     evidence: dict[int, float]  # log-likelihood of each view that was tried here, up to a constant
     viewpoint: float | None = None
+    symmetry: int = 1
+    fit: float = 1.0  # how near it comes to a copy of the taught pixels
+    untried: float = -math.inf  # as `evidence`, for each label that was not tried here
 
 
 class Method(Protocol):
@@ -96,13 +110,19 @@ class LocatingMethod(Method, Protocol):
     """What stands behind a `Locator`."""
 
     @property
+    def sees_colour(self) -> bool:
+        """Whether a scene's colours could change its answers."""
+
+    @property
     def views(self) -> list[View]:
         """What `Found.view` counts."""
 
-    def find(self, grey: np.ndarray, options: SearchOptions, log_priors: np.ndarray) -> list[Found]:
+    def find(
+        self, scene: Photograph, options: SearchOptions, log_priors: np.ndarray
+    ) -> list[Found]:
         """The instances in a scene, best first. There is a prior for each view."""
 
-    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+    def likelihoods(self, view: int, scene: Photograph, poses: list[Pose]) -> np.ndarray:
         """How well a view fits a scene at each pose."""
 
 

@@ -20,7 +20,8 @@ class Match:
     (x, y) is where the centre of the `source` image lands, in pixels; with taught `poses` it is the
     point that they name. `angle` is counter-clockwise on screen, in (-180, 180] degrees. `score`
     runs from 0 to 1, `probability` is the posterior of the label among the taught ones, and `std`
-    is the standard error of (x, y, angle).
+    is the standard error of (x, y, angle), in which other angles that fit about as well count too.
+    `symmetry` is the number of turns that look alike: 1 for most objects, and 0 for a round one.
     """
 
     label: Hashable
@@ -33,6 +34,7 @@ class Match:
     probability: float
     std: tuple[float, float, float]
     view: View = field(repr=False)
+    symmetry: int = 1
 
     @property
     def source(self) -> int:

@@ -28,6 +28,13 @@ class Kind(StrEnum):
     recognizer = "recognizer"
 
 
+class Polarity(StrEnum):
+    """What a match may do with light and dark."""
+
+    any = "any"
+    same = "same"
+
+
 Model = Annotated[Path, Argument(help="A file that 'fastrec train' wrote.")]
 Images = Annotated[list[Path], Argument(help="Image files, or folders of them.")]
 Sources = Annotated[
@@ -46,7 +53,17 @@ AngleRange = Annotated[
 ScaleRange = Annotated[
     tuple[float, float] | None, Option(metavar="LOW HIGH", help="Sizes relative to the taught one.")
 ]
+Polarities = Annotated[
+    Polarity | None, Option(help="any: negatives too. same: a ground as light or dark as taught.")
+]
 Box = tuple[int, int, int, int] | None
+
+
+def _search_options(
+    min_score: MinScore, angles: AngleRange, scales: ScaleRange, polarity: Polarities
+) -> dict[str, Any]:
+    limits = {"min_score": min_score, "angle_range": angles, "scale_range": scales}
+    return limits | {"polarity": polarity and polarity.value}
 
 
 @app.command()
@@ -57,6 +74,7 @@ def train(
     paper: Annotated[bool, Option("--paper", help="Use the published method.")] = False,
     add: Annotated[bool, Option("--add", help="Add to the model in the output file.")] = False,
     force: Annotated[bool, Option("--force", help="Replace the output file.")] = False,
+    no_colour: Annotated[bool, Option("--no-colour", help="Find a part in any colour.")] = False,
     label: Label = None,
     crop: Annotated[Box, Option(metavar="X Y WIDTH HEIGHT", help="Teach this part only.")] = None,
     mask: Annotated[Path | None, Option(help="An image that is white on the object.")] = None,
@@ -71,7 +89,7 @@ def train(
     lessons = [each._replace(mask=each.mask or (str(mask) if mask else None)) for each in lessons]
     with working(scheduler):
         teaching.check_examples(lessons, sources, output)
-        estimator = teaching.estimator_for(output, kind, paper, add, force)
+        estimator = teaching.estimator_for(output, kind, paper, add, force, not no_colour)
         teaching.teach(estimator, lessons, crop)
     estimator.save(output)
     say(f"Wrote {output}. Images: {len(lessons)}; labels: {len({each.label for each in lessons})}.")
@@ -85,6 +103,7 @@ def locate(
     min_score: MinScore = None,
     angle_range: AngleRange = None,
     scale_range: ScaleRange = None,
+    polarity: Polarities = None,
     region: Annotated[
         Box, Option(metavar="X Y WIDTH HEIGHT", help="Where centres may lie.")
     ] = None,
@@ -95,12 +114,10 @@ def locate(
     """Find taught objects in images."""
     from fastrec.cli.sources import image_files
 
-    options = {"angle_range": angle_range, "scale_range": scale_range, "region": region}
+    options = _search_options(min_score, angle_range, scale_range, polarity)
     with working(scheduler):
         locator, files = load_kind(model, Kind.locator), image_files(images)
-        batch = Batch(
-            locator.locate_many, files, max_matches=max_matches, min_score=min_score, **options
-        )
+        batch = Batch(locator.locate_many, files, max_matches=max_matches, region=region, **options)
         path_of = overlays and picture_paths(overlays, files)
         print_row = printer(form, MATCH_COLUMNS, files, [view.label for view in locator.views_])
         for file, matches in batch:
@@ -143,6 +160,7 @@ def evaluate(
     min_score: MinScore = None,
     angle_range: AngleRange = None,
     scale_range: ScaleRange = None,
+    polarity: Polarities = None,
     worst: Annotated[int, Option(min=0, help="How many of the worst cases to list.")] = 10,
     scheduler: Scheduler = None,
 ) -> None:
@@ -153,7 +171,7 @@ def evaluate(
     truth: dict[str, list[Any]] = {}
     for example in examples(sources, label, view_step):
         truth.setdefault(example.file, []).append(example)
-    options = {"min_score": min_score, "angle_range": angle_range, "scale_range": scale_range}
+    options = _search_options(min_score, angle_range, scale_range, polarity)
     with working(scheduler):
         n_bad = evaluation.evaluate(fastrec.load(model), truth, options, worst)
     raise typer.Exit(n_bad > 0)

@@ -8,6 +8,7 @@ import numpy as np
 import fastrec
 from fastrec.cli.tables import Entry
 from fastrec.cli.terminal import progress
+from fastrec.imaging.backdrop import content_of
 from fastrec.imaging.reading import read_mask, read_pixels
 from fastrec.parallel.batches import LessonError, watched
 
@@ -33,18 +34,22 @@ def check_examples(examples: list[Entry], sources: list[Path], output: Path) -> 
             )
 
 
-def estimator_for(output: Path, kind: str | None, paper: bool, add: bool, force: bool) -> Any:
+def estimator_for(
+    output: Path, kind: str | None, paper: bool, add: bool, force: bool, colour: bool
+) -> Any:
     """A new estimator, or with `add` the one in `output`."""
     if add:
         estimator = fastrec.load(output)
-        if kind not in (None, type(estimator).__name__.lower()) or paper:
-            raise ValueError(f"--add keeps the kind and method of {output}; leave them out")
+        if kind not in (None, type(estimator).__name__.lower()) or paper or not colour:
+            raise ValueError(f"--add keeps the kind, method and colour of {output}; leave them out")
         return estimator
     if output.exists() and not force:
         raise ValueError(f"{output} exists; use --add to extend it, or --force to replace it")
     if not output.parent.is_dir():
         raise ValueError(f"there is no folder {output.parent} to write the model in")
     maker = fastrec.Recognizer if kind == "recognizer" else fastrec.Locator
+    if not (colour or paper or kind == "recognizer"):  # the others see grey anyway
+        return fastrec.Locator(colour=False)
     return maker.paper() if paper else maker()
 
 
@@ -81,6 +86,8 @@ def _lesson(example: Entry, crop: Box | None, locating: bool) -> tuple[Any, Any,
     pixels = np.atleast_3d(pixels)[window][..., :3].copy()
     mask = None if mask is None else mask[window].copy()
     pose = example.pose and (example.pose[0] - x, example.pose[1] - y, example.pose[2])
+    if crop and pose and mask is None and locating and content_of(pixels).all():
+        mask = np.ones(pixels.shape[:2], bool)  # the crop says which pixels are the object
     if mask is None or locating:
         return pixels, mask, pose
     return np.dstack([pixels, mask]), None, None

@@ -7,13 +7,17 @@ from fastrec.locator import Locator
 from fastrec.recognizer import Recognizer
 from fastrec.synthetic import sample_objects
 
+_N_LABELS = 5  # more than are tried at one place, so that colour ranks them
+
 
 def compile_everything() -> None:
     """Teach and ask both estimators, by both methods, with each type of pixel."""
     image = sample_objects(48)["cat"].image
+    tinted = np.dstack([image, image // 2, image // 3])
+    wide = np.tile(tinted, (1, 12, 1))
     for locator in Locator(), Locator.paper():
-        locator.fit([image], ["cat"]).likelihoods(image, [(0, 0, 0)])
-        for scene in image, image.astype(np.float32), np.dstack([image] * 3):
+        locator.fit([tinted] * _N_LABELS, range(_N_LABELS)).likelihoods(image, [(0, 0, 0)])
+        for scene in image, image.astype(np.float32), tinted, tinted.astype(np.float32), wide:
             locator.locate(scene)
     for recognizer in Recognizer(), Recognizer.paper():
         recognizer.fit([image], ["cat"]).identify(image)

@@ -43,17 +43,18 @@ def add_products(
 @inline
 def add_prior(system: Record, n_unknowns: int, unknown: int, mean: float, std: float) -> None:
     """A Gaussian belief about one unknown."""
-    system.entries[unknown, unknown] += 1 / (std * std)
-    system.entries[n_unknowns, unknown] += mean / (std * std)
+    precision = 1 / (std * std)
+    system.entries[unknown, unknown] += precision
+    system.entries[n_unknowns, unknown] += mean * precision
 
 
 @subroutine
-def solve(system: Record, n_unknowns: int) -> None:
-    """Fill the solution, and leave the Cholesky factor in place of the entries.
+def factor(system: Record, n_unknowns: int) -> None:
+    """Replace the entries by their Cholesky factor.
 
-    An unknown that the data does not determine comes out as zero.
+    Then each squared entry of the right side is what its unknown takes off the sum of squares.
     """
-    n, entries, solution = n_unknowns, system.entries, system.solution
+    n, entries = n_unknowns, system.entries
     for j in range(n):
         inverse = 1 / math.sqrt(entries[j, j]) if entries[j, j] > 1e-20 else 0.0
         for i in range(j, n + 1):
@@ -61,24 +62,33 @@ def solve(system: Record, n_unknowns: int) -> None:
         for i in range(j + 1, n + 1):
             for k in range(j + 1, i + 1):
                 entries[i, k] -= entries[i, j] * entries[k, j]
-    for j in range(n - 1, -1, -1):
-        value = entries[n, j]
-        for i in range(j + 1, n):
+
+
+@subroutine
+def solve(system: Record, n_unknowns: int, n_used: int) -> None:
+    """After `factor`: the first `n_used` unknowns, with the rest held at zero.
+
+    An unknown that the data does not determine comes out as zero too.
+    """
+    entries, solution = system.entries, system.solution
+    for j in range(n_used - 1, -1, -1):
+        value = entries[n_unknowns, j]
+        for i in range(j + 1, n_used):
             value -= entries[i, j] * solution[i]
         solution[j] = value / entries[j, j] if entries[j, j] > 0 else 0.0
 
 
 @subroutine
 def marginal_information(
-    system: Record, first: int, count: int, factor: float, matrix: np.ndarray
+    system: Record, first: int, count: int, times: float, matrix: np.ndarray
 ) -> None:
-    """After `solve`: `factor` times the inverse covariance of the last unknowns, whatever the rest.
+    """After `factor`: `times` the inverse covariance of some unknowns, whatever the earlier are.
 
-    That is the Schur complement, L L' for the last `count` rows and columns L of the factor.
+    That is the Schur complement, L L' for their `count` rows and columns L of the factor.
     """
     for i in range(count):
         for j in range(count):
             total = 0.0
             for k in range(first, first + min(i, j) + 1):
                 total += system.entries[first + i, k] * system.entries[first + j, k]
-            matrix[i, j] = factor * total
+            matrix[i, j] = times * total

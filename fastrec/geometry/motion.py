@@ -71,6 +71,11 @@ def pose_under(matrix: Matrix, pose: Pose, corner: complex = 0) -> Pose:
     return Pose(at.real, at.imag, angle, round(abs(turn) * pose.scale, 9))
 
 
+def deformation_of(matrix: Matrix) -> complex:
+    """The d for which an affine matrix takes p to place + turn p + d conj(p)."""
+    return complex(matrix[0][0] - matrix[1][1], matrix[0][1] + matrix[1][0]) / 2
+
+
 @inline
 def store_slopes(
     rows: np.ndarray, stride: int, n_free: int, u: Vector, v: Vector, gx: Vector, gy: Vector
@@ -105,13 +110,13 @@ def move(matrix: np.ndarray, change: np.ndarray, radius: float) -> float:
     tx, ty, turn, zoom = change[0], change[1], change[2], change[3]
     stretch, shear, p, q = change[4], change[5], change[6], change[7]
     cos = (1 + zoom) / math.sqrt(1 + turn * turn)
-    sin, depth = cos * turn, matrix[2, 0] * tx + matrix[2, 1] * ty + 1
+    sin, nearness = cos * turn, 1 / (matrix[2, 0] * tx + matrix[2, 1] * ty + 1)
     for row in range(3):
         a, b, c = matrix[row, 0], matrix[row, 1], matrix[row, 2]
-        matrix[row, 0] = (a * (cos + stretch) + b * (shear - sin) + c * p) / depth
-        matrix[row, 1] = (a * (shear + sin) + b * (cos - stretch) + c * q) / depth
-        matrix[row, 2] = (a * tx + b * ty + c) / depth
-    squared = 0.0
+        matrix[row, 0] = (a * (cos + stretch) + b * (shear - sin) + c * p) * nearness
+        matrix[row, 1] = (a * (shear + sin) + b * (cos - stretch) + c * q) * nearness
+        matrix[row, 2] = (a * tx + b * ty + c) * nearness
+    matrix[2, 2], squared = 1, 0.0
     for parameter in range(MAX_FREE):
         squared += (change[parameter] * lever(parameter, radius)) ** 2
     return math.sqrt(squared)

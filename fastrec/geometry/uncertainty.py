@@ -19,12 +19,20 @@ def standard_errors(
     the pose `anchor`. What is below the share `doubt` of the information on the position counts as
     none, and leaves the error of a guess: a move by the radius.
     """
-    levers = np.array([lever(parameter, radius) for parameter in range(len(information))])
-    in_pixels = information / levers / levers[:, None]
+    in_pixels = np.empty(information.shape)
+    _in_pixels(information, float(radius), float(doubt), in_pixels)
     amounts, axes, _ = lapack.dsyev(in_pixels)
-    amounts -= doubt * (in_pixels[0, 0] + in_pixels[1, 1])
     arm = (pose.place - anchor.place) / radius
     return _standard_errors(amounts, axes.T, float(radius), anchor.turn, arm)
+
+
+@kernel
+def _in_pixels(information: np.ndarray, radius: float, doubt: float, out: np.ndarray) -> None:
+    """The information on how far each parameter moves the rim, less what is doubted."""
+    for i in range(len(out)):
+        for j in range(len(out)):
+            out[i, j] = information[i, j] / (lever(i, radius) * lever(j, radius))
+        out[i, i] -= doubt * (information[0, 0] + information[1, 1])
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.imaging.reading import frozen, grey_of, value_range
+from fastrec.imaging.reading import grey_of, value_range
 from fastrec.jit import kernel, subroutine
 
 _PLAIN_SHARE = 0.5  # of the border
@@ -41,28 +41,27 @@ def object_mask(grey: np.ndarray) -> np.ndarray:
     backdrop = plain_backdrop(grey)
     if backdrop is None:
         return np.ones(grey.shape, bool)
-    mask = np.empty(grey.shape, bool)
-    _object_mask(
-        frozen(np.asarray(grey, np.float32)), *backdrop, np.empty((2, grey.size), np.int32), mask
-    )
+    return without_specks(np.abs(grey - np.float32(backdrop.level)) > backdrop.tolerance)
+
+
+def without_specks(mask: np.ndarray) -> np.ndarray:
+    """A mask less its specks and pinholes."""
+    mask = np.array(mask, order="C")
+    _drop_specks(mask.reshape(-1).view(np.uint8), mask.shape[1], np.empty((2, mask.size), np.int32))
     return mask
 
 
 def content_of(pixels: np.ndarray) -> np.ndarray:
     """What differs from a plain backdrop in any of an image's colours."""
     channels = np.moveaxis(np.atleast_3d(pixels)[..., :3], 2, 0)
-    return np.logical_or.reduce([object_mask(grey_of(each)) for each in channels])
+    masks = [object_mask(grey_of(each)) for each in channels]
+    return np.logical_or.reduce([mask for mask in masks if not mask.all()] or masks)
 
 
 @kernel
-def _object_mask(
-    grey: np.ndarray, level: float, tolerance: float, work: np.ndarray, mask: np.ndarray
-) -> None:
-    values, flat = grey.reshape(grey.size), mask.reshape(mask.size).view(np.uint8)
-    for pixel in range(len(flat)):
-        flat[pixel] = abs(values[pixel] - level) > tolerance
+def _drop_specks(flat: np.ndarray, width: int, work: np.ndarray) -> None:
     for value in range(1, -1, -1):
-        _flip_small_blobs(flat, grey.shape[1], value, _SPECK * flat.sum(), work)
+        _flip_small_blobs(flat, width, value, _SPECK * flat.sum(), work)
 
 
 @subroutine

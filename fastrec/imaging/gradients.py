@@ -55,6 +55,16 @@ def central_difference(values: np.ndarray, at: int, step: int) -> Vector:
     return (simd.load(values, at + step, LANES) - simd.load(values, at - step, LANES)) * 0.5
 
 
+@inline
+def scharr(values: np.ndarray, at: int, stride: int) -> tuple[Vector, Vector]:
+    """The gradient under `TRUE_DIRECTION`, within a flat array of floats."""
+    side, middle = TRUE_DIRECTION[0], TRUE_DIRECTION[1]
+    gx = central_difference(values, at - stride, 1) + central_difference(values, at + stride, 1)
+    gy = central_difference(values, at - 1, stride) + central_difference(values, at + 1, stride)
+    gx = gx * side + central_difference(values, at, 1) * middle
+    return gx, gy * side + central_difference(values, at, stride) * middle
+
+
 @kernel
 def find_gradients(plane: Plane, top: int, smoothing: np.ndarray, gradients: Gradients) -> None:
     """Fill `gradients` for the rows of a plane from `top`."""

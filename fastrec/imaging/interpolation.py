@@ -56,3 +56,31 @@ def interpolate(plane: Plane, x: Vector, y: Vector) -> tuple[Vector, Vector]:
         at += stride
     inside = simd.absolute(inner_x - x) + simd.absolute(inner_y - y) < 0.01
     return _cubic(inner_y - top, a, b, c, d), simd.where(inside, 1, 0)
+
+
+@inline
+def _two_pixels(plane: Plane, at: Vector, t: Vector) -> Vector:
+    if plane.depth == 1:
+        pair = simd.convert(simd.gather(plane.data, at, np.uint16), np.int32)
+        a, b = (pair << 8) & 0xFF00, pair & 0xFF00
+    else:
+        pair = simd.gather(plane.data, at, np.int32)
+        a, b = pair & 0xFFFF, (pair >> 16) & 0xFFFF
+    return simd.convert(a, np.float32) + simd.convert(b - a, np.float32) * t
+
+
+@inline
+def bilinear(plane: Plane, x: Vector, y: Vector) -> tuple[Vector, Vector]:
+    """As `interpolate`, but coarser and quicker. Beyond the plane, its border goes on."""
+    height, stride = plane.data.shape
+    width = stride // plane.depth
+    inner_x, inner_y = clip(x, 0.0, width - 1.0), clip(y, 0.0, height - 1.0)
+    left = simd.minimum(simd.floor(inner_x), width - 2)
+    top = simd.minimum(simd.floor(inner_y), height - 2)
+    at = simd.convert(top, np.int32) * stride + simd.convert(left, np.int32) * plane.depth
+    above, below = (
+        _two_pixels(plane, at, inner_x - left),
+        _two_pixels(plane, at + stride, inner_x - left),
+    )
+    inside = simd.absolute(inner_x - x) + simd.absolute(inner_y - y) < 0.01
+    return above + (below - above) * (inner_y - top), simd.where(inside, 1, 0)

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastrec.imaging.reading import frozen, value_range
-from fastrec.jit import kernel, shared, simd, subroutine
-from fastrec.jit.simd import LANES
+from fastrec.imaging.ranges import working_range
+from fastrec.imaging.reading import frozen
+from fastrec.jit import inline, kernel, shared, simd, subroutine
+from fastrec.jit.simd import LANES, Vector
 from fastrec.parallel import even_slices, thread_map
 
 STEPS = sorted([2**n for n in range(14)] + [3 * 2**n for n in range(13)])
@@ -24,6 +25,9 @@ WHITE = 65280.0
 MARGIN = 4  # floats before a row in `blend_rows`; it needs `SLACK` more in all
 SLACK = MARGIN + 4 * LANES
 _TAPS = {2: np.array([1, 3, 3, 1], np.float32) / 8, 3: np.array([1, 2, 3, 2, 1], np.float32) / 9}
+_WIDE = 2 * LANES  # 16-bit sums in a vector
+_NINTH_SQUARED = round(2**22 / 81)
+_HEADROOM = 250  # so that most of an image keeps at least seven of the sixteen bits
 _WORTH_THREADS = 250_000  # pixels
 
 
@@ -52,13 +56,16 @@ def nearest_step(step: float) -> int:
 
 
 class Pyramid:
-    """Planes are made when first asked for. `gain` turns the image's units into theirs."""
+    """Planes are made when first asked for.
+
+    `gain` turns the image's units into theirs, and most pixels use the share `bulk` of their range.
+    """
 
     def __init__(self, grey: np.ndarray, limits: tuple[float, float] | None = None) -> None:
-        self.shape, self.gain = grey.shape, 256.0
+        self.shape, self.gain, self.bulk = grey.shape, 256.0, 1.0
         self._coarsest = STEPS[max(bisect.bisect(STEPS, min(self.shape) // MIN_SIDE) - 1, 0)]
         if grey.dtype != np.uint8:
-            low, high = limits or value_range(grey)
+            low, high, self.bulk = (*limits, 1.0) if limits else working_range(grey, _HEADROOM)
             self.gain = WHITE / (high - low or 1)
             deep = np.empty(grey.shape, np.uint16)
             _stretch(frozen(np.asarray(grey, np.float32)).ravel(), low, self.gain, deep.ravel())
@@ -70,17 +77,18 @@ class Pyramid:
         if step not in self._planes:
             factor = 3 if step == 3 else 2
             source = self.plane(step // factor)
-            height, width = (-(-side // step) for side in self.shape)
+            height, width = -(-self.shape[0] // step), -(-self.shape[1] // step)
             shrunk = np.empty((height, width), np.uint16)
 
-            def shrink(rows: slice) -> None:
-                spare = np.empty(factor * width + SLACK, np.float32)
-                _shrink(source, _TAPS[factor], rows.start, spare, shrunk[rows])
-
-            thread_map(
-                shrink, even_slices(height) if shrunk.size > _WORTH_THREADS else [slice(0, height)]
-            )
-            self._planes[step] = Plane(frozen(shrunk).view(np.uint8), 2)
+            if shrunk.size > _WORTH_THREADS:
+                thread_map(
+                    lambda rows: _shrink_rows(source, factor, rows.start, shrunk[rows]),
+                    even_slices(height),
+                )
+            else:
+                _shrink_rows(source, factor, 0, shrunk)
+            shrunk.flags.writeable = False
+            self._planes[step] = Plane(shrunk.view(np.uint8), 2)
         return self._planes[step]
 
     def step_near(self, step: float) -> int:
@@ -95,6 +103,14 @@ class Pyramid:
         """A plane as floats from 0 to 1."""
         data, depth = self.plane(step)
         return data / np.float32(255) if depth == 1 else data.view(np.uint16) / np.float32(WHITE)
+
+
+def _shrink_rows(source: Plane, factor: int, top: int, shrunk: np.ndarray) -> None:
+    length = factor * shrunk.shape[1]
+    if source.depth == 1 and shrunk.shape[1] >= _WIDE:
+        _shrink_bytes(source.data, factor, top, np.empty(length + 4 * _WIDE, np.uint16), shrunk)
+    else:
+        _shrink(source, _TAPS[factor], top, np.empty(length + SLACK, np.float32), shrunk)
 
 
 @kernel
@@ -152,3 +168,51 @@ def _shrink(plane: Plane, taps: np.ndarray, top: int, row: np.ndarray, shrunk: n
                 simd.store(tail, 0, pixels)
                 for lane in range(width - x):
                     shrunk[y, x + lane] = tail[lane]
+
+
+@inline
+def _bytes_at(image: np.ndarray, y: int, x: int) -> Vector:
+    at = min(max(y, 0), len(image) - 1) * image.shape[1] + x
+    return simd.convert(simd.load(image, at, _WIDE), np.uint16)
+
+
+@inline
+def _every_second(sums: np.ndarray, at: int) -> Vector:
+    return simd.take(simd.load(sums, at, 64), 0, 64, 2)
+
+
+@inline
+def _every_third(sums: np.ndarray, at: int) -> Vector:
+    return simd.take(simd.load(sums, at, 96), 0, 96, 3)
+
+
+@kernel
+def _shrink_bytes(
+    image: np.ndarray, factor: int, top: int, sums: np.ndarray, shrunk: np.ndarray
+) -> None:
+    """`_shrink` for an 8-bit image, whose sums fit in 16 bits. Every search begins with it."""
+    (height, width), full = shrunk.shape, image.shape[1]
+    for y in range(height):
+        first = factor * (top + y) - 1
+        for start in range(0, full, _WIDE):
+            x = min(start, full - _WIDE)
+            a, b = _bytes_at(image, first, x), _bytes_at(image, first + 1, x)
+            c, d = _bytes_at(image, first + 2, x), _bytes_at(image, first + 3, x)
+            if factor == 2:
+                simd.store(sums, x + 1, a + d + (b + c) * 3)
+            else:
+                simd.store(sums, x + 1, a + _bytes_at(image, first + 4, x) + (b + d) * 2 + c * 3)
+        sums[0] = sums[1]
+        simd.store(sums, full + 1, simd.full(sums[full], np.uint16, _WIDE))
+        for start in range(0, width, _WIDE):
+            x = min(start, width - _WIDE)
+            at = factor * x
+            if factor == 2:
+                inner = _every_second(sums, at + 1) + _every_second(sums, at + 2)
+                pixels = (_every_second(sums, at) + _every_second(sums, at + 3) + inner * 3) << 2
+            else:
+                inner = _every_third(sums, at + 1) + _every_third(sums, at + 3)
+                outer = _every_third(sums, at) + _every_third(sums, at + 4)
+                total = simd.convert(outer + inner * 2 + _every_third(sums, at + 2) * 3, np.int32)
+                pixels = simd.convert((total * _NINTH_SQUARED + 2**13) >> 14, np.uint16)
+            simd.store(shrunk, y * width + x, pixels)

@@ -12,6 +12,7 @@ from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES
 
 ImageLike = np.ndarray | Image.Image | str | os.PathLike[str]
+_INTEGER_LUMA = 19595, 38470, 7471  # in 65536ths, as Pillow has it
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -24,15 +25,27 @@ class Picture(NamedTuple):
 
 def read_image(image: ImageLike) -> Picture:
     """Read an array (grey, RGB or RGBA), a Pillow image or a file, upright as a viewer shows it."""
-    pixels, opaque = read_pixels(image, colour=False)
+    return read_with_pixels(image, colour=False)[0]
+
+
+def read_with_pixels(
+    image: ImageLike, colour: bool, bgr: bool = False
+) -> tuple[Picture, np.ndarray]:
+    """`read_image`, and the pixels that it was made from."""
+    pixels, opaque = read_pixels(image, colour, bgr)
     try:
-        return Picture(grey_of(pixels), opaque)
+        return Picture(grey_of(pixels), opaque), pixels
     except ValueError as error:
         raise _named(image, error) from None
 
 
-def read_pixels(image: ImageLike, colour: bool = True) -> tuple[np.ndarray, np.ndarray | None]:
-    """An image's own values, as (height, width) or with colours last, and `Picture.opaque`."""
+def read_pixels(
+    image: ImageLike, colour: bool = True, bgr: bool = False
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """An image's own values, as (height, width) or with colours last, and `Picture.opaque`.
+
+    An array that is `bgr` comes back as an RGB view of it. Files know their own order.
+    """
     if image is None:
         raise TypeError("the image is None; did reading it fail?")
     try:
@@ -40,7 +53,8 @@ def read_pixels(image: ImageLike, colour: bool = True) -> tuple[np.ndarray, np.n
             return _split(decode_file(image, colour))
         if isinstance(image, Image.Image):
             return _split(decode(image, colour))
-        return _split(np.asarray(image))
+        pixels, opaque = _split(np.asarray(image))
+        return pixels[..., 2::-1] if bgr and pixels.ndim == 3 else pixels, opaque
     except (ValueError, TypeError) as error:
         raise _named(image, error) from None
 
@@ -154,14 +168,23 @@ def _brightness(colour: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):
             channels = (np.asarray(colour[..., n], np.float32) * _LUMA[n] for n in range(3))
             return np.asarray(sum(channels))
-    grey = np.empty(colour.shape[:2], np.uint8)
-    _luma(frozen(colour).reshape(-1), colour.shape[2], grey.reshape(-1))
+    grey, weights = np.empty(colour.shape[:2], np.uint8), _INTEGER_LUMA
+    if colour.strides[2] < 0:  # a view of OpenCV's order, which need not be copied
+        colour, weights = colour[..., ::-1], weights[::-1]
+    _luma(frozen(colour).reshape(-1), colour.shape[2], weights, grey.reshape(-1))
     return grey
 
 
 @kernel
-def _luma(colour: np.ndarray, n_channels: int, grey: np.ndarray) -> None:
-    for pixel in range(len(grey)):
-        at = np.uintp(pixel * n_channels)
-        red, green, blue = colour[at], colour[at + np.uintp(1)], colour[at + np.uintp(2)]
-        grey[pixel] = (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16  # as Pillow does
+def _luma(colour: np.ndarray, n_channels: int, weights: tuple, grey: np.ndarray) -> None:
+    done = (len(grey) - 2) // LANES * LANES if n_channels == 3 else 0
+    for at in range(0, done, LANES):
+        values = simd.load(colour, 3 * at, 48)
+        total = simd.convert(simd.take(values, 0, 48, 3), np.int32) * weights[0] + 32768
+        total += simd.convert(simd.take(values, 1, 48, 3), np.int32) * weights[1]
+        total += simd.convert(simd.take(values, 2, 48, 3), np.int32) * weights[2]
+        simd.store(grey, at, simd.convert(total >> 16, np.uint8))
+    for pixel in range(max(done, 0), len(grey)):
+        at = pixel * n_channels
+        total = weights[0] * colour[at] + weights[1] * colour[at + 1] + weights[2] * colour[at + 2]
+        grey[pixel] = (total + 32768) >> 16

@@ -169,6 +169,13 @@ def full(_typing: Any, value: Any, dtype: Any, lanes: Any) -> Any:
 
 
 @_instruction
+def zeros(_typing: Any) -> Any:
+    """`LANES` floats, as the start of a sum."""
+    vector = VectorType(types.float32, LANES)
+    return vector(), lambda c, *_: ir.Constant(c.get_value_type(vector), [0.0] * LANES)
+
+
+@_instruction
 def lane_numbers(_typing: Any) -> Any:
     """0, 1, ..., 15 as floats."""
     vector = VectorType(types.float32, LANES)

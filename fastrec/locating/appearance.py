@@ -15,6 +15,9 @@ N_EDGE_POINTS = 128
 N_PATCHES = 64
 COARSE_BLOCKS, FINE_BLOCKS = 64, 256  # the most, of `LANES` points each
 MAX_REACH = 500  # steps from the centroid to a voter
+GIST_POINTS, GIST_WIDTH = 1536, 95  # the most
+N_SWATCHES = 64
+BYTE_UNIT = 64  # a gist's values are stored in these parts
 UNIT = 8192  # a point's values are stored in these parts
 
 # `direction` is that of the gradient, in turns. `signed` is 0 where it might be the opposite too.
@@ -52,6 +55,48 @@ LAYOUT = np.dtype(
         ("patch_weight", "f4", N_PATCHES),  # in the score; they sum to one
     ]
 )
+GIST = np.dtype(
+    [
+        ("step", "i8"),
+        ("width", "i8"),  # its pixels lie row after row
+        ("n_points", "i8"),
+        ("zero_x", "f8"),  # where the first lies
+        ("zero_y", "f8"),
+        ("arm", "f8"),  # the typical distance of its edges from the centroid
+        ("mass", "f8"),  # the sum of weight |a|^2, for the levelled gradient a
+        ("edge_energy", "f8"),  # the sum of |a|^2
+        ("n_elements", "f8"),  # independent pieces of edge
+        ("least_deviations", "f8"),  # above chance, for a match in a calm scene
+        ("least_agreement", "f8"),
+        ("tiny_agreement", "f8"),  # the same, for a part of few pixels
+        ("is_line", "i8"),  # whether it is a drawn outline
+        ("x", "i1", GIST_POINTS),  # of a
+        ("y", "i1", GIST_POINTS),
+        ("weight", "i1", GIST_POINTS),
+        ("inner", "i1", GIST_POINTS),  # 1 well inside the outline
+        ("nearby", "i1", GIST_POINTS),  # the greatest |a|^2 within a pixel
+    ]
+)
+# Where colour is checked, and the coarse patch that is nearest. The colours' mean is one.
+SWATCHES = np.dtype(
+    [(name, "f4", N_SWATCHES) for name in ("x", "y", "weight")]
+    + [("colours", "f4", (N_SWATCHES, 3)), ("white", "f4"), ("patch", "i1", N_SWATCHES)]
+)
+
+
+class Portrait(NamedTuple):
+    """A flat view's grey, and the share of each pixel that it covers, as read-only bytes."""
+
+    grey: np.ndarray
+    cover: np.ndarray
+    step: int
+    zero: complex  # where the first pixel lies
+
+    @property
+    def corners(self) -> list[complex]:
+        """Where the corner pixels lie."""
+        height, width = (self.step * (side - 1) for side in self.grey.shape)
+        return [self.zero + each for each in (0, width, 1j * height, width + 1j * height)]
 
 
 class Layers(NamedTuple):
@@ -69,5 +114,10 @@ class Appearance(NamedTuple):
     own_votes: float  # the share of the most possible votes that the template itself gets
     voters: np.ndarray
     edge_points: np.ndarray
-    coarse: Layers  # for the score
+    gist: np.ndarray
+    swatches: np.ndarray
+    coarse: Layers  # for the fit of a copy
     fine: Layers | None  # for the final pose; a solid never matches so exactly
+    portrait: Portrait | None  # to tell it from its rivals; a solid has none
+    channel: int
+    symmetry: int  # as `Match.symmetry`

@@ -1,12 +1,13 @@
 """The appearances of all views, stacked for the kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Appearance, Layers
+from fastrec.repertoire import View
 
 
 class Turntables(NamedTuple):
@@ -22,20 +23,27 @@ class Stack(NamedTuple):
 
     voters: np.ndarray
     edge_points: np.ndarray
+    gists: np.ndarray
+    swatches: np.ndarray
     coarse: Layers
 
     @classmethod
     def of(cls, appearances: Sequence[Appearance]) -> "Stack":
         """These views' arrays."""
-        parts = [(each.voters, each.edge_points, *each.coarse) for each in appearances]
-        voters, edge_points, layouts, blocks = map(stacked, zip(*parts, strict=True))
-        return cls(voters, edge_points, Layers(layouts, blocks))
+        parts = [(a.voters, a.edge_points, a.gist, a.swatches, *a.coarse) for a in appearances]
+        voters, edge_points, gists, swatches, *coarse = map(stacked, zip(*parts, strict=True))
+        return cls(voters, edge_points, gists, swatches, Layers(*coarse))
 
     def entry(self, view: int) -> dict:
         """One view's fields of `Appearance`, in this memory."""
         own = slice(view, view + 1)
-        coarse = Layers(self.coarse.layouts[own], self.coarse.blocks[own])
-        return {"voters": self.voters[own], "edge_points": self.edge_points[own], "coarse": coarse}
+        return {
+            "voters": self.voters[own],
+            "edge_points": self.edge_points[own],
+            "gist": self.gists[own],
+            "swatches": self.swatches[own],
+            "coarse": Layers(self.coarse.layouts[own], self.coarse.blocks[own]),
+        }
 
 
 def stacked(records: Sequence[np.ndarray]) -> np.ndarray:
@@ -53,6 +61,7 @@ class Library:
         appearances: Sequence[Appearance],
         turntables: Turntables | None = None,
         stack: Stack | None = None,
+        views: Sequence[View] = (),
     ) -> None:
         self.turntables = turntables or Turntables(np.arange(len(appearances)), [], {})
         self.stack = stack or Stack.of(appearances)
@@ -61,6 +70,19 @@ class Library:
             for view, each in enumerate(appearances)
         ]
         self.solid = np.array([each.fine is None for each in appearances])
+        numbers: dict[Hashable, int] = {}
+        labels = [numbers.setdefault(view.label, len(numbers)) for view in views]
+        self.labels = labels or [0] * len(appearances)
+        self.sources = [view.source for view in views] or list(range(len(appearances)))
+        self.coloured = self.stack.swatches["white"] > 0
+        self.channels = np.array([each.channel for each in appearances])
+        self.round = np.array([each.symmetry == 0 for each in appearances])
+        self.steps = np.column_stack([self.stack.gists["step"], self.stack.coarse.layouts["step"]])
+        kinds = set(map(tuple, np.column_stack([self.steps, self.channels]).tolist()))
+        self.common_steps = kinds.pop() if len(kinds) == 1 else None  # and channel
+        lengths = np.zeros(len(appearances))
+        np.maximum.at(lengths, self.labels, self.stack.gists["edge_energy"] * self.steps[:, 0])
+        self.edge_lengths = lengths[self.labels].tolist()  # the most that each view's label has
         self.radii = self.stack.coarse.layouts["radius"].copy()
         self.reach = max(
             abs(each.origin.place) + radius + tuning.REGION_MARGIN * each.step

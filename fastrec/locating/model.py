@@ -14,7 +14,7 @@ from fastrec.locating.appearance import Appearance
 from fastrec.locating.library import Library
 from fastrec.locating.search import edge_agreements, search
 from fastrec.locating.teaching import extended, turntables
-from fastrec.protocols import Found, SearchOptions
+from fastrec.protocols import Found, Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, View
 
 
@@ -22,26 +22,32 @@ class AppearanceModel:
     """A `LocatingMethod` that knows each view by its edges and its grey values."""
 
     name: ClassVar[str] = "gradients"
-    features_version: ClassVar[int] = 1
+    features_version: ClassVar[int] = 2
 
-    def __init__(self, repertoire: Repertoire[Appearance] | None = None) -> None:
+    def __init__(
+        self, repertoire: Repertoire[Appearance] | None = None, colour: bool = True
+    ) -> None:
         self.repertoire = repertoire or Repertoire()
         self.lessons: list[Lesson] = list(self.repertoire.lessons.values())
         self.views: list[View] = self.repertoire.views()
-        self.options: dict[str, int] = {}
+        self.options = {"colour": bool(colour)}
+        coloured = (len(lesson.pixels.shape) == 3 for lesson in self.lessons)
+        self.sees_colour = bool(colour) and any(coloured)
 
     def taught(self, materials: Sequence[Material]) -> Self:
-        return type(self)(extended(self.repertoire, materials))
+        return type(self)(extended(self.repertoire, materials, **self.options), **self.options)
 
     def only(self, kept: Sequence[int]) -> Self:
-        return type(self)(self.repertoire.only(kept))
+        return type(self)(self.repertoire.only(kept), **self.options)
 
-    def find(self, grey: np.ndarray, options: SearchOptions, log_priors: np.ndarray) -> list[Found]:
-        return search(self.library, grey, options, log_priors)
+    def find(
+        self, scene: Photograph, options: SearchOptions, log_priors: np.ndarray
+    ) -> list[Found]:
+        return search(self.library, scene, options, log_priors)
 
-    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+    def likelihoods(self, view: int, scene: Photograph, poses: list[Pose]) -> np.ndarray:
         """The share of a view's edges that the scene confirms, at each pose."""
-        return edge_agreements(self.library.appearances[view], grey, poses)
+        return edge_agreements(self.library.appearances[view], scene, poses)
 
     def features(self) -> Arrays:
         return self.repertoire.arrays() | caching.arrays_of(self.library)
@@ -50,10 +56,12 @@ class AppearanceModel:
         bare = Repertoire.restored(lessons, cache)
         solid = [lessons[seed].viewpoint is not None for seed in bare.features]
         appearances, stack = caching.appearances_in(cache, solid)
-        model = type(self)(bare.with_features(appearances))
+        model = type(self)(bare.with_features(appearances), **self.options)
         rings = turntables.rings_of(model.views)
         leaders = caching.leaders_in(cache, rings, len(appearances))
-        model.library = Library(appearances, turntables.linked(model.views, rings, leaders), stack)
+        model.library = Library(
+            appearances, turntables.linked(model.views, rings, leaders), stack, model.views
+        )
         return model
 
     @functools.cached_property
@@ -62,6 +70,8 @@ class AppearanceModel:
         features, rings = self.repertoire.features, turntables.rings_of(self.views)
         appearances = list(features.values())
         leaders = turntables.leaders_of(appearances, rings)
-        library = Library(appearances, turntables.linked(self.views, rings, leaders))
+        library = Library(
+            appearances, turntables.linked(self.views, rings, leaders), views=self.views
+        )
         features.update(zip(features, library.appearances, strict=True))  # the same, held once
         return library

@@ -7,6 +7,17 @@ and to `WHITE` in a scene. After a change, run `python -m tools.accuracy`; after
 
 from fastrec.imaging.pyramid import WHITE
 
+# Teaching: the outline
+
+OUTLINE_PIXELS = 60  # across the object, in the plane where its edges are measured
+SHADOW_SLOPE, SHADOW_DEPTH = 0.2, 0.4  # of the steepest edges and of the contrast; more eats parts
+FAINT_EDGE = 0.2  # of the object's strong edges; a backdrop may have any number of fainter ones
+BACKDROP_EDGES = 0.15  # share of all edges from which a backdrop is none
+FRAME_SIDE = 200  # pixels; a smaller image is a crop
+RIM_GREY = 0.12  # of the range of greys: the dark of a lens's or a frame grabber's rim
+WHOLE_FIELD, CUT_FIELD = 0.85, 0.6  # of a frame, lit within a rim that is unbroken, or not
+SMALL_IN_FIELD = 0.15  # of the lit field: a part on its ground, and no pattern on a plate
+
 # Teaching: the template
 
 MIN_AREA = 16  # pixels; fewer cannot fill one vector of points
@@ -18,7 +29,13 @@ EDGE_WIDTH, EDGE_WIDTH_OFFSET = 0.8, 0.2  # from an edge's height / slope to its
 
 # Teaching: several photographs under one label
 
-POOL_SCORE = 0.8  # a photograph that fits a view less well is a view of its own; each costs time
+POOL_FIT = 0.8  # a photograph that fits a view less well is a view of its own; each costs time
+FAINT_MATCH = 0.35  # a score from which two photographs may still show one look
+USUAL_AGREEMENT, VARIED_AGREEMENT = 0.75, 0.55  # between those; the bars fall from one to the other
+VARIED_DEVIATIONS, VARIED_LEAST_AGREEMENT = 2.05, 0.3  # to these
+# Each further view is another chance to be wrong, and raises the bar again.
+FEW_VIEWS, VIEW_TAIL = 4, 0.2
+FRAME_FIT = 0.6  # a looser alignment would add its error to every match
 MOST_VIEWS_TRIED = 16  # for each photograph, so that teaching time grows only with their number
 MIN_OVERLAP = 0.5  # of a match and a mask, as a share of the smaller: the mask picks the object
 POSE_PIXELS, POSE_DEGREES = 5, 4  # how far a given pose may be from the aligned one
@@ -34,6 +51,8 @@ ALIKE_ACROSS, ALIKE_ALONG, ALIKE_SINE = 0.8, 3, 0.4  # when two edge points are 
 
 CELLS_ACROSS = 19  # on an object; more tell it from clutter better, and cost as their cube
 SOLID_CELLS_ACROSS = 11  # a solid never matches exactly, so it needs less detail
+SMALL_CELLS_ACROSS = 6  # a small part takes cells of four pixels if it is this many across
+CLEAR_VOTES = 0.77  # and if they give it this mean response; a finer pattern blurs in them
 MOST_ELONGATION = 4  # a longer object gets no finer grid, for the sake of time
 MIN_PLANE_CONTRAST = 0.15  # grey; with less, fine texture has blurred away and a finer plane serves
 TAUGHT_FLOOR = 0.004 * WHITE  # gradients below this are taken for noise
@@ -41,7 +60,7 @@ ABOVE_NOISE = 1.2  # noise deviations from which a gradient would show in anothe
 STRONG_ENOUGH = 0.25  # of the strongest gradient: kept, however noisy the photograph
 RIVAL_BLOCK, RIVAL_COST = 3, 0.7  # a point is discounted by 1 + cost * better points in its block
 VOTER_STRENGTH, EDGE_STRENGTH = 0.25, 0.3  # powers of contrast; low, as strong parts may be hidden
-VOTER_GROUND, EDGE_GROUND = 0.15, 0.4  # share of ground from which a gradient's sign is unknown
+VOTER_GROUND, EDGE_GROUND = 0.2, 0.4  # share of ground from which a gradient's sign is unknown
 VOTER_ONE_WAY = 0.45  # how far a cell's gradients must agree in sign, as those of a line do not
 SIGNED_BONUS = 1.2  # a voter with a sign tells more
 VOTER_COVER, EDGE_COVER, POINT_COVER = 0.25, 0.1, 0.2  # least share of a pixel on the object
@@ -63,9 +82,26 @@ PATCH_FLOOR = 0.002  # of the mean gradient energy; a patch with less gets no fu
 PATCH_GRAIN = 6  # times the noise's gradient energy, for a patch to count half
 PATCH_RIDGE = 0.02  # keeps a direction that no patch fixes from taking all the weight
 
+# Teaching: gist, portrait and colour
+
+GIST_ACROSS = 21  # pixels; more tell look-alikes apart, and fewer forgive more
+GIST_STEP, LEAST_ACROSS = 2, 13  # a step that forgives a pixel, unless it leaves fewer than these
+# Steps from the photograph's border; cover well inside the outline.
+GIST_INSET, GIST_INNER = 1.3, 0.7
+DIRECTION_RIDGE = 0.05  # bounds the weight of a rare direction
+LINE_SHARE = 0.25  # of what it encloses, for a thin figure to be a drawn outline
+SYMMETRY_BLUR, SYMMETRY_CONTRAST = 1.0, 0.12  # steps, and the share of contrast that a mark needs
+BRIGHTNESS_FAVOUR = 5  # times as much contrast in colour, before brightness is given up
+GLINT_AREA = 100  # pixels
+GLINT = 8  # times the range of nearly all pixels, beyond which the rest are clipped
+
 # The scene
 
+# The next two shrink once the bulk is under 1/4 of the range.
+FULL_CONTRAST, LEAST_ROUNDING = 4, 0.02
 ROUNDING_NOISE, ROUNDING_SLOPE = 30, 60  # floors under noise and gradients, for clean drawings
+HEAVY_NOISE = 0.1 * WHITE  # the floor under gradients rises no further, lest it drown the edges
+BUSY_SLOPE = 2  # floors from which a gradient shows that an object may be near
 NOISE_DECAY = 1.5  # a plane's noise falls with this power of its step
 REGION_MARGIN = 12  # steps read beyond an object at the edge of a region
 
@@ -73,9 +109,10 @@ REGION_MARGIN = 12  # steps read beyond an object at the edge of a region
 
 GRID_PITCH = 0.95  # cells that a typical voter moves between angles or scales; finer is slower
 SIGNED_SHARE = 0.6  # of the response to a direction; the rest is that to its orientation
-MIN_VOTES = 0.25  # of those that the template itself gets
-CELLS_PER_PEAK = 64  # limits the peaks that one view passes on; each costs a snap
-MANY_VIEWS = 16  # beyond this many, each passes on fewer, by the root of their number
+MIN_VOTES, SURE_VOTES = 0.25, 0.55  # of those that the template itself gets
+FARTHEST_DRIFT = 30  # degrees out of range, from which a pose is not brought back
+CELLS_PER_PEAK = 44  # limits the peaks that one view passes on; each costs a snap
+CROWDING = 0.3  # with more views and scales each passes on fewer, by this power of their number
 SPARE_PEAKS = 8  # so that a tiny scene has some
 UNRECORDED_VOTES = 0.6  # of a peak's, assumed for a neighbour that has too few to be on record
 PROMISING_VOTES = 0.36  # a share that clutter seldom reaches; worth snapping from round about
@@ -89,6 +126,8 @@ MIN_AGREEMENT = 0.25  # share of edges that agree, at the default minimum score
 SAME_POSE, SAME_PLACE = 0.06, 0.35  # in radii of the object
 PER_PLACE, OUTCLASSED = 4, 0.7  # proposals kept at a place, down to this share of the best
 HOPEFUL_LEADER, HOPEFUL_SIDE = 0.8, 0.9  # of the minimum score, for related views to be tried
+RANKED_AGREEMENT = 0.4  # below it, a proposal is not worth a look at its colour
+OFF_COLOUR = 0.25  # off the rank of a proposal that has another colour all over
 LEADERS_PER_PLACE, OUTCLASSED_LEADER = 3, 0.85
 FOLLOWERS_A_ROUND = 12  # a long run is sampled, and then searched near its best
 PARALLAX = -0.33, -0.2, -0.07, 0.07, 0.2, 0.33  # radii that features move to the next view
@@ -97,6 +136,7 @@ PARALLAX = -0.33, -0.2, -0.07, 0.07, 0.2, 0.33  # radii that features move to th
 
 MAX_ITERATIONS = 10
 COARSE_TOLERANCE, FINE_TOLERANCE = 0.05, 0.02  # steps; a smaller move ends the loop
+LOOSE_TOLERANCE = 0.1  # the same where the fit is no copy's, and its errors are larger
 FIRST_HOPE, HOPE_RISE = 0.3, 0.15  # the share of the least fit that each iteration must reach
 STALLED = 1.005  # a fit that grows by less has settled
 GROUND_PROBE = 2.5  # steps outwards from an outline point to where its ground is read
@@ -108,31 +148,80 @@ OWN_VARIANCE = 0.3  # share of a patch's own error in its points' variance; the 
 GROUND_DOUBT = 0.1  # variance of the outline's place in squared steps, where the ground has changed
 OUTLIER = 4  # deviations at which a point's weight is a quarter
 GAIN_PRIOR, SLOPE_PRIOR, BLUR_PRIOR = 0.25, 0.05, 0.05  # of the gain; hold what points leave open
+SPARE_GAIN = 60  # chi-squared from which a deformation is fitted
+SPARE_MOVE, SPARE_MISFIT = 0.03, 0.4  # steps that it must move the points, and more for each misfit
 LEAST_SPREAD = 0.1  # bounds the claimed precision on a perfect copy
 
 # Verify
 
 EDGE_SPREAD = 0.5  # a patch on one side of a sharp edge varies little, yet feels the edge
-LEAST_CONTRAST, NOISE_SHARE = (
-    0.01,
-    0.01,
-)  # of the gain, and of noise variance: floors under a spread
+# Of the gain, and of noise variance: floors under a spread.
+LEAST_CONTRAST, NOISE_SHARE = 0.01, 0.01
 NOISE_FORGIVEN = 0.5  # noise variances that are no error; interpolation smooths the rest away
 OFFSET_COST, OFFSET_FORGIVEN = 0.5, 0.05  # of a patch's mean error; the second in units of gain
 ENOUGH_SEEN = 0.5  # of a patch within the scene, for it to count in full
 OUTLINE_PATCH = 0.05  # mean share of ground from which a patch lies on the outline
 LOST_OUTLINE = 0.6  # likeness of an outline against ground of the object's own grey
 FAINT_OUTLINE = 0.003  # of the steepest patch's squared gradient: half way to lost
+CLEAR_TEXTURE, SUNK_NOISE = 0.04, 1.0  # grey a step, and the share of noise variance that hides it
 LIKENESS_POWER, SOLID_LIKENESS_POWER = 4, 3  # from a little aside, nothing matches exactly
 NEIGHBOUR_FALLOFF = 11.5  # halvings of a neighbour's say over the mean squared radius
 
+NEAR_COPY = 0.75  # a fit from which the pose of `refine` is not questioned
+BARE_FROM_FIT = 0.15  # mean squared likeness below which the light is too unsure to look for ground
+GROUND_ROUNDS = 3  # of dropping greys beyond two deviations
+BARE_GREY = 0.2  # of the object's contrast: how near to the ground's grey a bare patch is
+# The same for an outline that is lost in the object's own grey.
+MERGED_COST, MERGED_GREY = 0.6, 0.25
+BARE_COST, BARE_SPECIMEN_COST = 2.0, 1.0  # off a fit and off an agreement, for being bare all over
+
+GIST_FAINT = 0.1  # of the strong edges' energy: an edge with less counts for less
+GIST_SIGNED = 0.3  # of an agreement; highlights and shadows change signs, but not directions
+PLAIN_SHARE = 0.35  # of an edge's energy, below which its opposite is plain
+MISSING_COST, EXTRA_COST = 0.5, 0.5  # off an agreement, for all edges missing and as many extra
+OTHER_GROUND = 0.5  # what an outline of the opposite sign counts for
+COMMON_EDGE = 0.4  # agreement from which an edge begins to count as shared
+HOPEFUL_AGREEMENT = 0.7  # of the least, for a proposal to be refined as a specimen
+IN_COMMON = (
+    0.18  # of a gist's edges, for refining to be worth it; more is quicker, and loses covers
+)
+WORTH_CLIMBING, CLIMBERS = 0.8, 2  # of the minimum score, and how many at a place
+CLIMB_FROM_STEP, CLEAR_SCORE = 2, 0.6  # a finer gist adds nothing to `refine`, except near the bar
+CLIMB_ZOOM = 0.05  # the most by which a specimen's size is changed
+CLIMB_SPAN, CLIMB_ROUNDS = 0.5, 4  # in steps of the gist
+
+LEAST_DEVIATIONS = 2.6  # above chance, in a calm scene; lower finds more, and more by chance
+LEAST_AGREEMENT = 0.6  # however much an object can prove; look-alikes are no matter of chance
+NEAR_MISS = 1.7, 2.7  # deviations that show how much a scene gives by chance
+FEW_MISSES, CHANCE_TAIL = 20, 0.45  # the bar rises by the tail times log(1 + misses / few)
+COPY_BAR, SMALL_PART_POWER = 0.5, 0.28  # the fit of a half-hidden copy; its rise as points grow few
+TINY_SIZES, TINY_AGREEMENT = (16, 28), 0.8  # pixels; so few show no difference between specimens
+SOLID_SURCHARGE = 0.03  # on the bar of a solid's view, whose fit is judged more mildly
+LEAST_ELEMENTS = 2.5  # of edge in view; a bare corner has fewer
+ROUND_DISCOUNT = 0.35  # deviations, as a round part has no angles at which to be lucky
+HIGHEST_BAR = 0.9  # so that the simplest shape can still be found
+
+DARK_SHARE = 0.12  # of white is added to all, so that dark pixels have little colour
+LAMP_WARMTH, LAMP_TINT = 0.7, 0.35  # of chromaticity: what another lamp may change
+SCENE_WARMTH = 0.5  # the most of that warmth which the look of a scene rules out
+SAME_COLOUR, OTHER_COLOUR = 0.25, 0.6  # distances in chromaticity
+COLOUR_FORGIVEN, COLOUR_FATAL = 0.15, 0.65  # shares of an object in another colour
+
 # Select
 
-MIN_SCORE, MIN_SCALED_SCORE = 0.52, 0.57  # a free scale gives look-alikes more chances
-RIVAL_SCORE = 0.5  # of the minimum score, for a hypothesis to count in `probability`
-SURE_SCORE = 0.9  # below it, a match may be part of an object outside the angle range
-OUT_OF_RANGE = 0.08  # off a score, so that a symmetric part is reported at an angle in range
-EVIDENCE = 60.0  # nats for each unit of squared score
+MIN_SCORE = 0.5  # what either form of evidence scores at its bar
+RIVAL_SCORE = 0.7  # of the minimum score, for a hypothesis to count in `probability`
+SURE_SCORE = 0.7  # below it, a match may be part of an object outside the angle range
+OUT_OF_RANGE = 0.04  # off a score, so that a symmetric part is reported at an angle in range
+SIZE_BONUS = 0.08  # of score, for twice the edges: a whole goes before its part
+EVIDENCE = 60.0  # nats for each unit of squared score, between rivals that are not close
+UNTRIED_EVIDENCE = 30.0  # the same, against a label that was not tried and so counts at MIN_SCORE
+CLOSE_RIVAL, MOST_RIVALS = 0.2, 6  # score behind the first, for rivals to be compared by portrait
+OTHER_ANGLE = 15  # degrees from which a pose of the same object is a rival
+RIVAL_CORRELATION = 40  # pixels of a residual that are worth one sample
+RIVAL_FLOOR = 0.02  # of the gradient energy is left even by a copy, through interpolation
+GROUND_RIDGE = 0.1  # keeps the outline from explaining much that the grey does not
+COLOUR_EVIDENCE = 60.0  # nats against a rival that has another colour all over
 UNHIDDEN_SCORE = 0.8  # such a match explains even those of its patches that fit poorly
 VISIBLE_PATCH = 0.2  # of the best patch's support; a lesser match explains only these
 EXPLAINED = 0.5  # share of a hypothesis that better ones may explain before it is dropped
@@ -143,6 +232,14 @@ OVERLAP_REACH = 1.5  # radii beyond which two hypotheses cannot share a patch
 CORRELATION, SHRUNKEN_CORRELATION = 2.3, 4.5  # neighbouring errors are alike: points per sample
 PIXELATION = 3e-4  # the share of information that a disc's pixels feign about its angle
 GRAIN_DOUBT = 1.5  # the same for noise in the taught gradients, in their own share
+SMALL_MOVE, POLISH_LOSS = 0.1, 0.02  # a longer polish, in gist steps, may lose this agreement
+WOBBLE_NOISE = 1.0  # of the patches' pull that noise alone would give, which is no wobble
+WOBBLE_ERROR = 2.0  # the error of a pose, for each pixel by which its patches are out of place
+CLEAR_WOBBLE, ASTRAY_ERROR = 0.2, 1.0  # pixels; the error then, in gist steps for each misfit
+GIST_ERROR = 0.3  # gist steps, for a pose that rests on the gist alone
+PARALLAX_ERROR = 25  # for each pixel of the rim's deformation, times the squared misfit
+DEFORMED_TURN = 0.1  # radians for each unit of deformation, which turns each axis differently
+LIKELY_ANGLE = 0.02  # odds from which another angle counts in the standard errors
 SAME_VIEW = 0.97  # a score from which a scene is taken to show the very view
 SAME_TURN = 0.5  # radians between the poses of two views that may be interpolated
 
@@ -150,5 +247,6 @@ SAME_TURN = 0.5  # radians between the poses of two views that may be interpolat
 
 BAND_CELLS = 10_000  # so that a band's responses stay in the second-level cache
 CELLS_A_CALL = 2_000_000  # some tens of milliseconds, so that Ctrl-C is seen
-HYPOTHESES_A_THREAD, HYPOTHESES_A_CALL = 12, 1000
+HYPOTHESES_A_THREAD, HYPOTHESES_A_CALL = 8, 1000
+REFINEMENTS_A_CLIMB = 5
 MATCHES_A_THREAD = 2

@@ -21,7 +21,7 @@ from fastrec.mixture.samples import Samples, pack, sample_grid
 from fastrec.mixture.teaching import LevelObject, fitted
 from fastrec.parallel import even_slices, thread_map
 from fastrec.parallel.batches import stream, study
-from fastrec.protocols import Found, SearchOptions
+from fastrec.protocols import Found, Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, Role, View
 
 MIN_SCORE = 0.6
@@ -39,6 +39,7 @@ class LevelModel:
 
     name: ClassVar[str] = "paper"
     features_version: ClassVar[int] = 1
+    sees_colour: ClassVar[bool] = False
 
     n_samples: int = 512
     n_levels: int = 4
@@ -99,11 +100,15 @@ class LevelModel:
         objects = caching.objects_in(cache, len(bare.features), self.n_levels, self.n_components)
         return replace(self, quantiser=quantiser, repertoire=bare.with_features(objects))
 
-    def find(self, grey: np.ndarray, options: SearchOptions, log_priors: np.ndarray) -> list[Found]:
+    def find(
+        self, scene: Photograph, options: SearchOptions, log_priors: np.ndarray
+    ) -> list[Found]:
         """The most probable object (2.3) at its most likely pose (2.2), if it scores enough."""
         if options.scales != (1, 1):
             raise ValueError("the paper's method has no scale; leave scale_range out")
-        samples = self.sample(grey)
+        if options.polarity == "any":
+            raise ValueError("the paper's method needs the taught greys; leave polarity out")
+        samples = self.sample(grey := scene.grey)
         n_points = float(samples.points[density.COUNT].sum())
         if n_points < 3:
             return []
@@ -147,9 +152,9 @@ class LevelModel:
             known.mixtures, samples.points, angle, centre.real, centre.imag
         )
 
-    def likelihoods(self, view: int, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+    def likelihoods(self, view: int, scene: Photograph, poses: list[Pose]) -> np.ndarray:
         """`log_likelihood` of a scene at each pose."""
-        samples = self.sample(grey)
+        samples = self.sample(scene.grey)
         return np.array([self.log_likelihood(view, samples, pose) for pose in poses])
 
     def _grouped(self, family: _Views) -> _Views:
@@ -177,7 +182,9 @@ class LevelModel:
         grey, mask = lesson.picture()
         grey = grey if mask is None else np.where(mask, grey, self.quantiser.backdrop)
         aligner = replace(self, repertoire=Repertoire(features=objects))
-        for found in aligner.find(grey, SearchOptions(min_score=_POOL_SCORE), np.zeros(len(seeds))):
+        for found in aligner.find(
+            Photograph(grey), SearchOptions(min_score=_POOL_SCORE), np.zeros(len(seeds))
+        ):
             return Role(seeds[found.view], seeds[found.view], found.pose.shifted(lesson.corner))
         return None
 

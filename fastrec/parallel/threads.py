@@ -2,12 +2,11 @@
 
 import contextlib
 import ctypes
-import functools
 import os
+import queue
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
@@ -16,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _count: int = numba.config.NUMBA_NUM_THREADS
+_pool: list["_Helper"] = []
 _local = threading.local()
 _LIBC = ctypes.PyDLL(None) if sys.platform == "linux" else None
 
@@ -26,7 +26,6 @@ def set_threads(count: int) -> None:
     if count < 1:
         raise ValueError(f"the thread count must be at least 1, not {count}")
     _count = int(count)
-    _pool.cache_clear()
 
 
 def thread_count() -> int:
@@ -60,19 +59,68 @@ def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
             for _ in waiting:  # after an error or Ctrl-C, leave the others nothing to start
                 pass
 
-    def help_on(cores: set[int]) -> None:
-        with contextlib.suppress(OSError):
-            if cores:
-                os.sched_setaffinity(0, cores)
+    errors: list[BaseException] = []
+    helpers, cores = _helpers(n_helpers), _other_cores()
+    offers = [helper.offer(drain, cores, errors) for helper in helpers]
+    try:
         drain()
-
-    cores = _other_cores()
-    helpers = [_pool().submit(help_on, cores) for _ in range(n_helpers)]
-    drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    finally:
+        for offer in offers:
+            offer.close()
+    if errors:
+        raise errors[0]
     return results
+
+
+class _Offer:
+    """Work for a helper, which the caller may take back if the helper has not begun."""
+
+    def __init__(self, work: Callable[[], None], errors: list[BaseException]) -> None:
+        self._work: Callable[[], None] | None = work
+        self._errors, self._lock = errors, threading.Lock()
+
+    def accept(self) -> None:
+        with self._lock:
+            try:
+                if self._work:
+                    self._work()
+            except BaseException as error:
+                self._errors.append(error)
+
+    def close(self) -> None:
+        with self._lock:
+            self._work = None
+
+
+class _Helper:
+    """A thread of the pool. `ThreadPoolExecutor` would add a fifth to a small search's time."""
+
+    def __init__(self) -> None:
+        self._offers: queue.SimpleQueue[_Offer] = queue.SimpleQueue()
+        self._cores: set[int] = set()
+        self._thread = threading.Thread(target=self._serve, name="fastrec", daemon=True)
+        self._thread.start()
+
+    def offer(
+        self, work: Callable[[], None], cores: set[int], errors: list[BaseException]
+    ) -> _Offer:
+        if cores and cores != self._cores:
+            self._cores = cores
+            with contextlib.suppress(OSError):
+                os.sched_setaffinity(self._thread.native_id or 0, cores)
+        self._offers.put(offer := _Offer(work, errors))
+        return offer
+
+    def _serve(self) -> None:
+        while True:
+            self._offers.get().accept()
+
+
+def _helpers(count: int) -> list[_Helper]:
+    with contextlib.suppress(RuntimeError):  # no thread may start once the interpreter is ending
+        while len(_pool) < count:
+            _pool.append(_Helper())
+    return _pool[:count]
 
 
 def even_slices(count: int, at_least: int = 1) -> list[slice]:
@@ -94,10 +142,5 @@ def _other_cores() -> set[int]:
     return os.sched_getaffinity(0) - {_LIBC.sched_getcpu()} if _LIBC else set()
 
 
-@functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(max(_count - 1, 1), "fastrec")
-
-
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_pool.clear)

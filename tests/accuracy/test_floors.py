@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fastrec.datasets import load_coil
-from tools.accuracy import camera, pasted, recognising
+from tools.accuracy import calibration, camera, pasted, recognising
 from tools.accuracy.jobs import Job, Target, judged, measure
 
 
@@ -39,17 +39,17 @@ PASTED = {
     "Between 18 sides": (Floor(98, 2, 1.3, 0.5), Floor(96.5, 12, 1.8, 1.7)),
 }
 CAMERA = {
-    "Screws, from one": Floor(53, 1, 3.5, 0.5),
-    "Screws, from five": Floor(96, 3, 3.5, 0.5),
+    "Screws, from one": Floor(96.5, 3, 4.1, 0.4),
+    "Screws, from five": Floor(98.5, 1.5, 3.9, 0.4),
     "Chips on a nozzle": Floor(95, 3, 0.8, 0.55),
-    "Loose parts": Floor(41, 0),
-    "Sprocket holes": Floor(12, 18, 1.3),
-    "Screw heads, from three": Floor(1.5, 0),
-    "Stamped letters": Floor(70, 2600, 1),
-    "Machine parts": Floor(100, 200, 1.4, 0.7),
-    "Fading light": Floor(100, 0, 0.42, 0.1),
-    "Growing blur": Floor(96, 0, 0.9, 0.25),
-    "Zoom to 0.35": Floor(86, 0, 0.9, 0.3),
+    "Loose parts": Floor(96, 0),
+    "Sprocket holes": Floor(99, 0, 1.15),
+    "Screw heads, from three": Floor(95, 1),
+    "Stamped letters": Floor(98.5, 0, 0.9),
+    "Machine parts": Floor(100, 220, 1.3, 0.6),
+    "Fading light": Floor(100, 0, 0.42, 0.12),
+    "Growing blur": Floor(98, 0, 0.9, 0.25),
+    "Zoom to 0.35": Floor(96, 2, 1.6, 0.5),
 }
 RECOGNISED = {
     "18 views": (99.5, 99.8),
@@ -86,6 +86,13 @@ def test_pasted_coil(name, coil):
 @pytest.mark.parametrize("name", camera.SETS)
 def test_camera_photographs(name, data_folder):
     CAMERA[name].check(measure(camera.jobs(name, data_folder)))
+
+
+def test_probabilities_are_about_as_often_right_as_they_say(data_folder):
+    rows = calibration.table(data_folder)
+    assert rows[0][2] < 0.4 and rows[-1][3] >= 0.99
+    for _, count, said, right in rows:
+        assert abs(said - right) < 0.05 + 2.5 * math.sqrt(said * (1 - said) / count)
 
 
 @pytest.mark.parametrize("name", recognising.TRIALS)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from distributed import LocalCluster
 from PIL import Image
@@ -60,6 +61,18 @@ def test_a_bad_file_is_named_and_the_rest_are_done(run):
     Path("frames/broken.png").write_text("no picture")
     printed = run("locate m frames gone.png -f jsonl", status=1)
     assert len(rows(printed)) == 3 and "broken.png" in printed.err and "gone.png" in printed.err
+
+
+def test_colour_and_polarity_can_be_waived(run, objects):
+    tinted = objects["cup"].image[..., None] * [1, 0.6, 0.2]
+    save("orange.png", tinted.astype(np.uint8))
+    save("green.png", tinted[..., [2, 0, 2]].astype(np.uint8))
+    save("negative.png", ~scene_of((objects["cup"], (150, 120, 30))))
+    run("train orange.png -o strict")
+    run("train orange.png --no-colour -o loose")
+    lines = "strict green.png", "loose green.png", "m negative.png", "m negative.png --polarity any"
+    labels = [rows(run(f"locate {line} -f jsonl"))[0]["label"] for line in lines]
+    assert labels == [None, "orange", None, "cup"]
 
 
 def test_a_crop_is_added_to_a_model(run, objects):

@@ -14,7 +14,8 @@ def solved(rows, systems, information):
     n, system = len(rows) - 1, systems[0]
     least_squares.clear(system, n)
     least_squares.add_products(rows, rows.shape[1], n, rows.shape[1], system)
-    least_squares.solve(system, n)
+    least_squares.factor(system, n)
+    least_squares.solve(system, n, n)
     least_squares.marginal_information(system, n // 2, n - n // 2, 1.0, information)
 
 

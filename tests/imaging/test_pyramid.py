@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.interpolate import CubicHermiteSpline
 
-from fastrec.imaging.interpolation import interpolate
+from fastrec.imaging.interpolation import bilinear, interpolate
 from fastrec.imaging.noise import noise_level
 from fastrec.imaging.pyramid import WHITE, Pyramid
 from fastrec.imaging.reading import frozen
@@ -20,7 +20,12 @@ def random_pyramid(height, width, dtype):
     return grey.astype(float), Pyramid(grey, (0, 255))
 
 
-@given(sides, sides, dtypes, st.sampled_from([(2, [1, 3, 3, 1]), (3, [1, 2, 3, 2, 1])]))
+@given(
+    sides,
+    sides | st.integers(120, 400),
+    dtypes,
+    st.sampled_from([(2, [1, 3, 3, 1]), (3, [1, 2, 3, 2, 1])]),
+)
 def test_shrinking_agrees_with_a_plain_filter(height, width, dtype, how):
     (expected, pyramid), (step, taps) = random_pyramid(height, width, dtype), how
     for _ in range(2):
@@ -34,6 +39,20 @@ def interpolated(plane, points):
     grey, inside = interpolate(plane, simd.load(points, 0, 16), simd.load(points, 16, 16))
     simd.store(points, 0, grey)
     simd.store(points, 16, inside)
+
+
+@numba.njit
+def linearly(plane, points):
+    simd.store(points, 0, bilinear(plane, simd.load(points, 0, 16), simd.load(points, 16, 16))[0])
+
+
+@given(st.integers(4, 30), st.integers(4, 30), dtypes)
+def test_bilinear_interpolation_agrees_with_scipy(height, width, dtype):
+    grey, pyramid = random_pyramid(height, width, dtype)
+    wanted = np.random.default_rng(width).uniform(-3, [width + 2, height + 2], (16, 2))
+    linearly(pyramid.plane(1), found := wanted.T.astype(np.float32, order="C"))
+    expected = ndimage.map_coordinates(grey, wanted.T[::-1], order=1, mode="nearest")
+    np.testing.assert_allclose(255 * found[0] / WHITE, expected, atol=0.01)
 
 
 @given(st.integers(4, 30), st.integers(4, 30), dtypes)

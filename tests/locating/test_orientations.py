@@ -45,7 +45,7 @@ def test_orientations_agree_with_numpy(n_rows, n_columns):
     np.testing.assert_allclose(np.array(cells[:4])[..., :n_columns], expected, atol=1e-4)
 
     maps = np.zeros((orientations.N_MAPS, cells[0].size), np.uint8)
-    orientations.fill_responses(cells, 0, cells.plain_x.shape[1], maps)
+    orientations.fill_responses(cells, (0, cells.plain_x.shape[1]), 0, cells.plain_x.shape[1], maps)
     turns = np.exp(-2j * np.pi * np.arange(16) / 16)[:, None, None]
     unsigned, signed = (doubled * turns**2).real, (plain * turns).real
     expected = 3 + 3 * np.vstack(

@@ -1,3 +1,5 @@
+import functools
+
 import numba
 import numpy as np
 import pytest
@@ -18,8 +20,9 @@ from fastrec.locating.search.query import Query
 from fastrec.locating.search.refine import polish, refine
 from fastrec.locating.search.scene import Scene
 from fastrec.locating.search.select import select
-from fastrec.locating.search.verify import verify
-from fastrec.protocols import SearchOptions
+from fastrec.locating.search.verify import verify, weigh
+from fastrec.locating.search.verify.copies import rate_copy
+from fastrec.protocols import Photograph, SearchOptions
 from fastrec.synthetic import photographed, sample_photograph
 from tests.locating import slow_aligner
 from tests.locating.slow_aligner import GENERATORS, mapped
@@ -52,7 +55,8 @@ def planted(library, cutout, motion):
         for each in (cutout.grey * cutout.alpha, cutout.alpha)
     )
     scene = photographed(0.5 * (grey + (1 - alpha) * sample_photograph("moon", (240, 320))) + 30, 1)
-    return Query(library, Scene(frozen(scene)), motion, 0.5), scene, truth / truth[2, 2]
+    seen = Scene(Photograph(frozen(scene)))
+    return Query(library, seen, SearchOptions(), motion, 0.5), scene, truth / truth[2, 2]
 
 
 def apart(first, second):
@@ -65,11 +69,12 @@ def test_one_loop_refines_every_motion_as_its_slow_twin_does(library, objects, m
     error = np.array([1.2, -1, 0.02, 0.02, 0.015, 0.015, 2e-4, 2e-4])[:motion]
     start = truth @ linalg.expm(np.tensordot(error, GENERATORS[:motion], 1))
     hypotheses, fine = hypotheses_of(np.zeros(1), start / start[2, 2]), library.appearances[0].fine
-    refine(query, hypotheses)
+    for stage in refine, weigh:
+        query.in_batches(hypotheses, np.arange(1), functools.partial(stage, query))
     verify(query, hypotheses)
     polish(query, hypotheses, fine)
     found = hypotheses["matrix"][0]
-    twin = slow_aligner.aligned(fine, 256.0 * scene, query.scene.noise(1), start, motion)
+    twin = slow_aligner.aligned(fine, 256.0 * scene, query.scene.level(1).noise, start, motion)
     assert hypotheses["score"][0] > 0.9 and apart(start, truth) > 2
     assert apart(found, truth) < 0.12 and apart(found, twin) < 0.02
     assert np.linalg.eigvalsh(hypotheses["information"][0, :motion, :motion]).min() > 0
@@ -102,15 +107,17 @@ def test_the_shortlist_agrees_with_a_comparison_of_all_pairs(count, per_place):
     outclassed = (rivals & (scores[:, None] < 0.3 * scores)).any(axis=1)
     expected = distinct & ~outclassed & ((rivals & distinct).sum(axis=1) < per_place)
     found = shortlist(hypotheses, np.full(2, 50.0), per_place, 0.3)
-    assert sorted(found["score"]) == sorted(scores[expected])
+    assert sorted(scores[found]) == sorted(scores[expected])
 
 
 def test_a_connected_half_scores_more_than_a_scattered_one(library):
     layout, hypotheses = library.stack.coarse.layouts[0], hypotheses_of(np.zeros(4), np.eye(3))
     left, scattered = layout["patch_x"] < 0, np.bitwise_count(np.arange(64)) % 2
     hypotheses["likeness"] = [np.ones(64), left, scattered, np.zeros(64)]
-    verify(Query(library, None, Motion.RIGID, 0.5), hypotheses)
-    whole, half, here_and_there, nothing = hypotheses["score"]
+    rate = numba.njit(lambda each, n, layouts: rate_copy(each[n], layouts[0], False))
+    for n in range(4):
+        rate(hypotheses, n, library.stack.coarse.layouts)
+    whole, half, here_and_there, nothing = hypotheses["fit"]
     assert whole == pytest.approx(1) and nothing == 0 and here_and_there < half - 0.05
     assert half == pytest.approx(np.sqrt(layout["patch_weight"] @ left), abs=0.04)
 
@@ -119,5 +126,7 @@ def test_a_better_hypothesis_explains_away_those_at_its_place_only(library):
     places = [100 + 100j, 102 + 101j, 300 + 100j, 500 + 100j]
     hypotheses = hypotheses_of(np.zeros(4), [similarity(place, 1) for place in places])
     hypotheses["score"], hypotheses["support"] = [0.7, 0.9, 0.6, 0.4], 1
-    query = Query(library, None, Motion.RIGID, 0.5)
-    assert select(query, hypotheses, SearchOptions(), np.zeros(1)) == [[1, 0], [2]]
+    choices = select(
+        Query(library, None, SearchOptions(), Motion.RIGID, 0.5), hypotheses, np.zeros(1)
+    )
+    assert [choice.members for choice in choices] == [[1, 0], [2]]

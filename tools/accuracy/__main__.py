@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from fastrec.datasets import load_coil
-from tools.accuracy import camera, pasted, recognising
+from tools.accuracy import calibration, camera, pasted, recognising
 from tools.accuracy.jobs import measure
 from tools.reporting import Report, parser_for
 
@@ -57,6 +57,12 @@ def main():
     if args.data:
         jobs = ((name, camera.jobs(name, args.data, args.seed)) for name in camera.SETS)
         locating_table(report, "Locating in camera photographs", jobs, geofit)
+        rows = [
+            [name, str(count), cell(100 * said), cell(100 * right)]
+            for name, count, said, right in calibration.table(args.data, args.seed)
+        ]
+        columns = ["Probability", "Answers", "Mean probability %", "Right %"]
+        report.table("Calibration on stamped letters", columns, rows)
         views = load_coil(args.data / "coil-20")
         objects, stock = "COIL-20", pasted.turntable(views)
     else:

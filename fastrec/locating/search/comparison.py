@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrec.geometry.motion import project
-from fastrec.imaging.interpolation import interpolate
-from fastrec.imaging.pyramid import Plane, to_plane
+from fastrec.imaging.interpolation import bilinear, interpolate
+from fastrec.imaging.pyramid import to_plane
 from fastrec.jit import Record, inline, simd, subroutine
-from fastrec.jit.simd import LANES, Vector
+from fastrec.jit.simd import LANES, Vector, zeros
 from fastrec.locating import tuning
 from fastrec.locating.appearance import UNIT
+from fastrec.locating.search.scene import Level
 
 # What the scene shows at a block of points. `weight` is zero beyond the scene's border.
 SAMPLE = np.dtype(
@@ -31,17 +32,10 @@ PATCH = np.dtype(
         ("error_variance", "f8"),
         ("spread", "f8"),  # the variance of the scene's grey plus that of the predicted grey
         ("steepness", "f8"),  # the mean squared gradient that is predicted
+        ("texture", "f8"),  # the same that was taught, off the outline
         ("ground", "f8"),  # the mean share of ground
     ]
 )
-
-
-class Level(NamedTuple):
-    """One plane of the scene."""
-
-    plane: Plane
-    step: int
-    noise: float
 
 
 class Comparison(NamedTuple):
@@ -52,12 +46,6 @@ class Comparison(NamedTuple):
     samples: np.ndarray
     patches: np.ndarray
     noise: float
-
-
-@inline
-def zeros() -> Vector:
-    """The start of a sum."""
-    return simd.full(0, np.float32, LANES)
 
 
 @inline
@@ -98,23 +86,19 @@ def read_scene(comparison: Comparison, level: Level, matrix: np.ndarray) -> None
     for n in range(layout.n_patches * layout.patch_blocks):
         block, sample = comparison.blocks[n], comparison.samples[n]
         u, v = position_of(layout, block)
-        simd.write(sample.outside, zeros())
-        # One loop serves both readings, since interpolation is long to compile.
-        for is_outside in range(2 if simd.any_lane(simd.read(block.ground) > 0) else 1):
-            if is_outside:
-                out_x, out_y = value_of(block.ground_x), value_of(block.ground_y)
-                length = simd.sqrt(out_x * out_x + out_y * out_y + 1e-12)
-                reach = tuning.GROUND_PROBE * layout.step / length
-                u, v = u + out_x * reach, v + out_y * reach
-            x, y = project(matrix, u, v)
-            grey, inside = interpolate(
-                level.plane, to_plane(x, level.step), to_plane(y, level.step)
+        x, y = project(matrix, u, v)
+        grey, inside = interpolate(level.plane, to_plane(x, level.step), to_plane(y, level.step))
+        simd.write(sample.grey, grey)
+        simd.write(sample.weight, value_of(block.trust) * inside)
+        outside = zeros()
+        if simd.any_lane(simd.read(block.ground) > 0):
+            out_x, out_y = value_of(block.ground_x), value_of(block.ground_y)
+            reach = (
+                tuning.GROUND_PROBE * layout.step / simd.sqrt(out_x * out_x + out_y * out_y + 1e-12)
             )
-            if is_outside:
-                simd.write(sample.outside, grey)
-            else:
-                simd.write(sample.grey, grey)
-                simd.write(sample.weight, value_of(block.trust) * inside)
+            x, y = project(matrix, u + out_x * reach, v + out_y * reach)
+            outside = bilinear(level.plane, to_plane(x, level.step), to_plane(y, level.step))[0]
+        simd.write(sample.outside, outside)
 
 
 @subroutine
@@ -155,7 +139,7 @@ def compare(comparison: Comparison, light: Record) -> None:
     """Fill in the error of each point, scene less predicted, and the moments of each patch."""
     layout, size = comparison.layout, comparison.layout.patch_blocks
     for number in range(layout.n_patches):
-        ones = s = e = ss = ee = se = grounds = steepness = zeros()
+        ones = s = e = ss = ee = se = grounds = steepness = texture = zeros()
         for n in range(number * size, (number + 1) * size):
             block, sample = comparison.blocks[n], comparison.samples[n]
             u, v = position_of(layout, block)
@@ -168,7 +152,12 @@ def compare(comparison: Comparison, light: Record) -> None:
             simd.write(sample.error, error)
             simd.write(sample.change, change)
             gx, gy = predicted_slopes(block, gain, change)
-            weight = simd.read(sample.weight)
+            own_x, own_y, weight = (
+                value_of(block.slope_x),
+                value_of(block.slope_y),
+                simd.read(sample.weight),
+            )
+            texture += simd.where(ground > 0, 0, own_x * own_x + own_y * own_y)
             steepness, grounds = steepness + gx * gx + gy * gy, grounds + ground
             ones, s, e = ones + weight, s + weight * scene, e + weight * error
             ss, ee = ss + weight * scene * scene, ee + weight * error * error
@@ -181,6 +170,7 @@ def compare(comparison: Comparison, light: Record) -> None:
         patch.n_seen, patch.mean_error, patch.error_variance = n_seen, mean_e, var_e
         patch.spread = var_s + var_predicted
         patch.steepness = simd.total(steepness) / (size * LANES)
+        patch.texture = simd.total(texture) / (size * LANES)
         patch.ground = simd.total(grounds) / (size * LANES)
 
 
@@ -192,9 +182,14 @@ def rate_patches(comparison: Comparison, gain: float, likeness: np.ndarray) -> f
     """
     n_patches, noise = comparison.layout.n_patches, comparison.noise**2
     enough = tuning.ENOUGH_SEEN * comparison.layout.patch_blocks * LANES
-    steepest = total = 0.0
+    steepest = richest = total = 0.0
     for number in range(n_patches):
         steepest = max(steepest, comparison.patches[number].steepness)
+        richest = max(richest, comparison.patches[number].texture)
+    # Under a gain that sinks all texture into the noise, any plain ground would match.
+    sunk = (tuning.SUNK_NOISE * noise) ** 2 / (
+        (gain**2 * richest) ** 2 + (tuning.SUNK_NOISE * noise) ** 2
+    )
     faint = tuning.FAINT_OUTLINE * steepest + tuning.NOISE_FORGIVEN * noise
     floor = (tuning.LEAST_CONTRAST * gain) ** 2 + tuning.NOISE_SHARE * noise
     for number in range(n_patches):
@@ -206,6 +201,7 @@ def rate_patches(comparison: Comparison, gain: float, likeness: np.ndarray) -> f
         if patch.ground > tuning.OUTLINE_PATCH:
             # Against ground of the object's own grey, an outline neither proves nor contradicts.
             rating *= 1 - (1 - tuning.LOST_OUTLINE) * faint / (patch.steepness + faint)
+        rating *= 1 - sunk * patch.texture / (patch.texture + tuning.CLEAR_TEXTURE**2)
         likeness[number] = rating
         total += rating * rating
     return total / n_patches

@@ -12,13 +12,25 @@ LIGHT = np.dtype([(name, "f8") for name in ("gain", "offset", "slope_x", "slope_
 HYPOTHESIS = np.dtype(
     [
         ("view_number", "i8"),
-        ("score", "f8"),  # the last stage's verdict, from 0 to 1
+        ("channel", "i8"),  # of the scene, as `Scene.level` numbers them
         ("matrix", "f8", (3, 3)),  # from the view's points to the scene
+        ("is_steady", "?"),  # its angle is not to change
+        # From refining:
         ("is_lit", "?"),  # whether `light` has been estimated
         ("light", LIGHT),
-        ("information", "f8", (MAX_FREE, MAX_FREE)),  # inverse covariance of the motion
+        ("n_fitted", "i8"),  # parameters of motion
+        ("information", "f8", (MAX_FREE, MAX_FREE)),  # their inverse covariance
+        ("misfit", "f8"),  # one less the mean squared likeness of its patches
+        ("wobble", "f8"),  # pixels by which its patches are out of place
+        ("bareness", "f8"),  # the share of it where plain ground is seen instead
         ("likeness", "f4", N_PATCHES),  # of each patch alone, from 0 to 1
+        # From verifying:
         ("support", "f4", N_PATCHES),  # how surely each patch shows the object
+        ("fit", "f8"),  # as a copy
+        *((name, "f8") for name in ("agreement", "in_common", "seen", "outline")),  # as `Verdict`
+        ("may_climb", "?"),
+        ("colour_misfit", "f8"),  # the share of it that has another colour
+        ("score", "f8"),  # from 0 to 1
     ],
     align=True,
 )
@@ -37,7 +49,7 @@ def hypotheses_of(views: np.ndarray, matrices: np.ndarray) -> np.ndarray:
 
 
 def shortlist(records: np.ndarray, radii: np.ndarray, per_place: int, share: float) -> np.ndarray:
-    """Distinct records among the best `per_place` nearby that have `share` of the best's score.
+    """The indices of the best `per_place` distinct records nearby, down to `share` of the best.
 
     They need only a `view_number`, a `score` and a `matrix`.
     """
@@ -45,7 +57,7 @@ def shortlist(records: np.ndarray, radii: np.ndarray, per_place: int, share: flo
     crowd = np.empty(len(order), _MEMBER)
     views, scores, matrices = (records[name][order] for name in ("view_number", "score", "matrix"))
     _shortlist(views, scores, matrices, radii, per_place, share, crowd)
-    return records.take(order[crowd["kept"]])
+    return order[crowd["kept"]]
 
 
 @subroutine

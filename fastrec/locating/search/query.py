@@ -1,11 +1,26 @@
 """What every stage of one search needs to know."""
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from fastrec.geometry.motion import Matrix, Motion, pose_under
 from fastrec.geometry.poses import Pose
+from fastrec.locating import tuning
 from fastrec.locating.library import Library
-from fastrec.locating.search.scene import Scene
+from fastrec.locating.search.scene import Level, Scene
+from fastrec.parallel import thread_count, thread_map
+from fastrec.protocols import SearchOptions
+
+
+class Batch(NamedTuple):
+    """Some of an array of hypotheses, and the levels of the scene that suit them all."""
+
+    hypotheses: np.ndarray
+    indices: np.ndarray
+    gist_level: Level
+    coarse_level: Level
 
 
 class Query(NamedTuple):
@@ -13,9 +28,54 @@ class Query(NamedTuple):
 
     library: Library
     scene: Scene
+    options: SearchOptions
     motion: Motion
     min_score: float
 
     def pose_of(self, view: int, matrix: Matrix) -> Pose:
         """The object's pose in the whole image, under a hypothesis."""
         return pose_under(matrix, self.library.appearances[view].origin, self.scene.corner)
+
+    def in_batches(
+        self,
+        hypotheses: np.ndarray,
+        chosen: np.ndarray,
+        work: Callable[[Batch], object],
+        cost: int = 1,
+    ) -> None:
+        """Work on the chosen hypotheses, on every thread if that many refinements are worth it."""
+        level, load = self.scene.level, cost * len(chosen)
+        groups = [
+            (indices, level(gist_step, channel), level(coarse_step, channel))
+            for (gist_step, coarse_step, channel), indices in self._grouped(hypotheses, chosen)
+        ]
+        n_parts = min(load // tuning.HYPOTHESES_A_THREAD, thread_count())
+        n_parts = max(n_parts, load // tuning.HYPOTHESES_A_CALL, 1)
+
+        def work_on(part: int) -> None:
+            for indices, gist_level, coarse_level in groups:
+                work(Batch(hypotheses, indices[part::n_parts].copy(), gist_level, coarse_level))
+
+        thread_map(work_on, range(n_parts))
+
+    def _grouped(
+        self, hypotheses: np.ndarray, chosen: np.ndarray
+    ) -> list[tuple[tuple, np.ndarray]]:
+        """The chosen, by the steps that suit their gist and their points, and by channel."""
+        library, pyramid = self.library, self.scene.pyramid
+        if (
+            library.common_steps
+            and self.options.scales == (1, 1)
+            and self.options.polarity != "any"
+        ):
+            gist_step, coarse_step, channel = library.common_steps
+            return [
+                ((pyramid.step_near(gist_step), pyramid.step_near(coarse_step), channel), chosen)
+            ]
+        wanted = library.steps[hypotheses["view_number"][chosen]]
+        if self.options.scales != (1, 1):
+            wanted = wanted * np.hypot(*hypotheses["matrix"][chosen, :2, :1].swapaxes(0, 1))
+        keys = np.column_stack([pyramid.steps_near(wanted), hypotheses["channel"][chosen]])
+        codes = keys @ (1 << 32, 1 << 16, 1)
+        members = [(codes == code).nonzero()[0] for code in set(codes.tolist())]
+        return [(tuple(keys[each[0]].tolist()), chosen[each]) for each in members]

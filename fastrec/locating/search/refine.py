@@ -6,22 +6,23 @@ near zero where the object is hidden, and a point's variance V,
     w = trust say^2 / (V (1 + e^2 / (OUTLIER^2 V))^2)
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fastrec.estimation import least_squares
 from fastrec.estimation.least_squares import SYSTEM, add_prior
-from fastrec.geometry.motion import MAX_FREE, lever, move, store_slopes, turn_of
+from fastrec.geometry.motion import MAX_FREE, Motion, lever, move, store_slopes, turn_of
 from fastrec.jit import Record, inline, kernel, simd, subroutine
-from fastrec.jit.simd import LANES
+from fastrec.jit.simd import LANES, zeros
 from fastrec.locating import tuning
 from fastrec.locating.appearance import FINE_BLOCKS, N_PATCHES, Layers
+from fastrec.locating.search.bareness import bareness
 from fastrec.locating.search.comparison import (
     PATCH,
     SAMPLE,
     Comparison,
-    Level,
     compare,
     gain_at,
     guess_light,
@@ -30,55 +31,52 @@ from fastrec.locating.search.comparison import (
     rate_patches,
     read_scene,
     value_of,
-    zeros,
 )
-from fastrec.locating.search.query import Query
-from fastrec.parallel import thread_count, thread_map
+from fastrec.locating.search.query import Batch, Query
+from fastrec.locating.search.scene import Level
 
 _GAIN, _OFFSET, _SLOPE_X, _SLOPE_Y, _BLUR, _MOTION = range(6)  # the order of the unknowns
+_TURN, _HELD = 2, 1e-9  # its place among the parameters of motion, and a prior that holds it
+_FIRST = np.zeros(1, np.intp)
 _CHUNK = 16 * LANES  # equations that are summed at a time
 _ROWS = (_MOTION + MAX_FREE + 1) * _CHUNK
 assert _MOTION + MAX_FREE <= least_squares.MAX_UNKNOWNS
 
 
 class Effort(NamedTuple):
-    """How freely and how long to refine."""
+    """How freely and how long to refine. Both counts are values of `Motion`."""
 
-    n_free: int  # the value of a `Motion`
+    n_free: int
+    n_spare: int  # the parameters that are free once the points plainly call for them
     tolerance: float  # in steps of the layer
     least_fit: float  # a mean squared likeness worth going on for; zero to go on regardless
 
 
-def refine(query: Query, hypotheses: np.ndarray) -> None:
+class Scatter(NamedTuple):
+    """How far the points are from their predictions."""
+
+    spread: float  # the mean of w e^2 where the pose is decided: one, if the weights were true
+    wobble: float  # the RMS shift, in pixels, that the patches ask for beyond what noise explains
+
+
+def refine(query: Query, batch: Batch) -> None:
     """Improve hypotheses on their coarse layers, in place, and give up the hopeless ones early."""
-    layers, views = query.library.stack.coarse, hypotheses["view_number"].copy()
-    effort = Effort(query.motion.value, tuning.COARSE_TOLERANCE, query.min_score**2)
-    scales = np.hypot(*hypotheses["matrix"][:, :2, 0].T)
-    steps = query.scene.pyramid.steps_near(layers.layouts["step"][views] * scales)
-    levels = [(_level(query, step), (steps == step).nonzero()[0]) for step in set(steps.tolist())]
-    count = len(hypotheses)
-    n_parts = min(count // tuning.HYPOTHESES_A_THREAD, thread_count())
-    n_parts = max(n_parts, count // tuning.HYPOTHESES_A_CALL, 1)
-
-    def work(part: int) -> None:
-        for level, indices in levels:
-            _refine(hypotheses, indices[part::n_parts].copy(), layers, views, level, effort)
-
-    thread_map(work, range(n_parts))
+    least_fit = (query.min_score * tuning.COPY_BAR / tuning.MIN_SCORE) ** 2 + 1e-9
+    effort = Effort(int(query.motion), int(query.motion), tuning.COARSE_TOLERANCE, least_fit)
+    _refine(batch.hypotheses, batch.indices, query.library.stack.coarse, batch.coarse_level, effort)
 
 
 def polish(query: Query, hypothesis: np.ndarray, layers: Layers) -> None:
-    """Refine an array of one hypothesis on one layer, to the end, and fill in its `information`."""
+    """Refine an array of one hypothesis on one layer, to the end, and fill in its `information`.
+
+    A part that is a little larger or tilted is fitted as such, lest that bias its pose.
+    """
     scale = abs(turn_of(hypothesis["matrix"][0].tolist()))
-    level = _level(query, query.scene.pyramid.step_near(int(layers.layouts["step"][0]) * scale))
-    hypothesis["light"]["blur"] = 0  # it was in the steps of another layer
-    first = np.zeros(1, np.intp)
-    effort = Effort(query.motion.value, tuning.FINE_TOLERANCE, 0.0)
-    _refine(hypothesis, first, layers, first, level, effort)
-
-
-def _level(query: Query, step: int) -> Level:
-    return Level(query.scene.pyramid.plane(step), step, query.scene.noise(step))
+    step = query.scene.pyramid.step_near(layers.layouts["step"].item() * scale)
+    level, n_free = query.scene.level(step, hypothesis["channel"].item()), int(query.motion)
+    is_solid = query.library.solid[hypothesis["view_number"].item()]
+    n_spare = n_free if is_solid else max(n_free, int(Motion.AFFINE))
+    _refine(hypothesis, _FIRST, layers, level, Effort(n_free, n_spare, tuning.FINE_TOLERANCE, 0.0))
 
 
 @inline
@@ -108,19 +106,17 @@ def _typical_error(comparison: Comparison) -> float:
 
 
 @subroutine
-def _add_points(comparison: Comparison, light: Record, n_free: int, system: Record) -> float:
-    """Add each point's equation.
-
-    Returns the mean of w e^2 where the pose is decided: one, if the weights were true.
-    """
+def _add_points(comparison: Comparison, light: Record, n_free: int, system: Record) -> Scatter:
+    """Add each point's equation."""
     layout, rows = comparison.layout, simd.scratch(_ROWS, np.float32)
     n_unknowns, size = _MOTION + n_free, layout.patch_blocks
     usual = (1 - tuning.OWN_VARIANCE) * _typical_error(comparison)
-    leverage, squares, at = zeros() + 1e-20, zeros() + 1e-20, 0
+    leverage, pulls, n_pulling, squares, at = 1e-20, 0.0, 0.0, zeros() + 1e-20, 0
     for number in range(layout.n_patches):
         patch = comparison.patches[number]
         say = _say(patch, comparison.noise)
         patch_variance = usual + tuning.OWN_VARIANCE * _squared_error(patch)
+        stiffness = pull_x = pull_y = zeros()
         for n in range(number * size, (number + 1) * size):
             block, sample = comparison.blocks[n], comparison.samples[n]
             u, v = position_of(layout, block)
@@ -146,12 +142,20 @@ def _add_points(comparison: Comparison, light: Record, n_free: int, system: Reco
             store_slopes(rows[_MOTION * _CHUNK + at :], _CHUNK, n_free, u, v, gx, gy)
             error, steepness = error * root, gx * gx + gy * gy
             simd.store(rows, n_unknowns * _CHUNK + at, error)
-            leverage, squares = leverage + steepness, squares + steepness * error * error
+            stiffness, squares = stiffness + steepness, squares + steepness * error * error
+            pull_x, pull_y = pull_x + gx * error, pull_y + gy * error
             at += LANES
             if at == _CHUNK or n + 1 == layout.n_patches * size:
                 least_squares.add_products(rows, _CHUNK, n_unknowns, at, system)
                 at = 0
-    return max(simd.total(squares) / simd.total(leverage), tuning.LEAST_SPREAD)
+        leverage, n_pulling = leverage + simd.total(stiffness), n_pulling + say**2
+        pulls += (simd.total(pull_x) ** 2 + simd.total(pull_y) ** 2) / (
+            simd.total(stiffness) + 1e-20
+        )
+    spread = max(simd.total(squares) / leverage, tuning.LEAST_SPREAD)
+    correlation = tuning.CORRELATION if layout.step == 1 else tuning.SHRUNKEN_CORRELATION
+    wobble = max(pulls - tuning.WOBBLE_NOISE * correlation * spread * n_pulling, 0.0) / leverage
+    return Scatter(spread, math.sqrt(wobble))
 
 
 @subroutine
@@ -177,22 +181,55 @@ def _relight(light: Record, change: np.ndarray) -> None:
     light.blur += change[_BLUR]
 
 
+@subroutine
+def _calls_for_more(system: Record, effort: Effort, spread: float, least_move: float) -> bool:
+    """After `factor`: whether the spare parameters would gain much, and move the rim some way."""
+    gain, entries, right = 0.0, system.entries, _MOTION + effort.n_spare
+    for unknown in range(_MOTION + effort.n_free, right):
+        gain += entries[right, unknown] ** 2
+    stiffness = entries[_MOTION, _MOTION] ** 2 + entries[_MOTION + 1, _MOTION + 1] ** 2
+    return gain > max(tuning.SPARE_GAIN * spread, stiffness * least_move**2)
+
+
+@subroutine
+def _step(
+    comparison: Comparison, hypothesis: Record, effort: Effort, system: Record
+) -> tuple[float, float]:
+    """One Gauss-Newton step. Returns how far the rim moved, and the spread of the errors."""
+    light, layout, n_unknowns = hypothesis.light, comparison.layout, _MOTION + effort.n_spare
+    least_squares.clear(system, n_unknowns)
+    spread, hypothesis.wobble = _add_points(comparison, light, effort.n_spare, system)
+    _add_priors(comparison, light, effort.n_spare, system)
+    if hypothesis.is_steady:
+        add_prior(system, n_unknowns, _MOTION + _TURN, 0.0, _HELD)
+    least_squares.factor(system, n_unknowns)
+    # Where much is hidden, a deformation would be a poorly founded guess.
+    least_move = (tuning.SPARE_MOVE + tuning.SPARE_MISFIT * hypothesis.misfit) * layout.step
+    if effort.n_spare > effort.n_free and _calls_for_more(system, effort, spread, least_move):
+        hypothesis.n_fitted = effort.n_spare
+    least_squares.solve(system, n_unknowns, _MOTION + hypothesis.n_fitted)
+    _relight(light, system.solution)
+    return move(hypothesis.matrix, system.solution[_MOTION:], layout.radius), spread
+
+
 @kernel
 def _refine(
     hypotheses: np.ndarray,
     chosen: np.ndarray,
-    layers: Layers,
-    layer_numbers: np.ndarray,  # for each hypothesis
+    layers: Layers,  # each view's, or one for all
     level: Level,
     effort: Effort,
 ) -> None:
     samples, patches = simd.scratch(FINE_BLOCKS, SAMPLE), simd.scratch(N_PATCHES, PATCH)
-    system, n_free, final = simd.scratch(1, SYSTEM)[0], effort.n_free, effort.least_fit == 0
+    system, final = simd.scratch(1, SYSTEM)[0], effort.least_fit == 0
     for index in chosen:
-        hypothesis, number = hypotheses[index], layer_numbers[index]
+        hypothesis = hypotheses[index]
+        number = min(hypothesis.view_number, len(layers.layouts) - 1)
         layout, light = layers.layouts[number], hypothesis.light
         comparison = Comparison(layout, layers.blocks[number], samples, patches, level.noise)
-        fit, spread = 0.0, 1.0
+        fit, spread, hypothesis.n_fitted = 0.0, 1.0, effort.n_free
+        light.blur = 0  # any was in the steps of another layer
+        hypothesis.likeness[layout.n_patches :] = 0
         for iteration in range(tuning.MAX_ITERATIONS):
             read_scene(comparison, level, hypothesis.matrix)
             if not hypothesis.is_lit:
@@ -200,19 +237,22 @@ def _refine(
                 hypothesis.is_lit = True
             compare(comparison, light)
             before, fit = fit, rate_patches(comparison, light.gain, hypothesis.likeness)
+            hypothesis.misfit = 1 - fit
             hope = min(tuning.FIRST_HOPE + tuning.HOPE_RISE * iteration, 1)
-            stalled = not final and iteration > 1 and fit < tuning.STALLED * before
-            if stalled or fit < hope * effort.least_fit:
+            stalled = iteration > 1 and fit < tuning.STALLED * before
+            if (
+                stalled and (not final or fit < tuning.NEAR_COPY**2)
+            ) or fit < hope * effort.least_fit:
                 break
-            least_squares.clear(system, _MOTION + n_free)
-            spread = _add_points(comparison, light, n_free, system)
-            _add_priors(comparison, light, n_free, system)
-            least_squares.solve(system, _MOTION + n_free)
-            _relight(light, system.solution)
-            moved = move(hypothesis.matrix, system.solution[_MOTION:], layout.radius)
+            moved, spread = _step(comparison, hypothesis, effort, system)
             # A score must not rest on the guessed light.
-            if moved < effort.tolerance * layout.step and (iteration or final):
+            tolerance = effort.tolerance if fit > tuning.NEAR_COPY**2 else tuning.LOOSE_TOLERANCE
+            if moved < tolerance * layout.step and (iteration or final):
                 break
         if final:
             information = hypothesis.information
-            least_squares.marginal_information(system, _MOTION, n_free, 1 / spread, information)
+            least_squares.marginal_information(
+                system, _MOTION, hypothesis.n_fitted, 1 / spread, information
+            )
+        elif fit > tuning.BARE_FROM_FIT:
+            hypothesis.bareness = bareness(comparison, light, hypothesis.likeness)

@@ -1,71 +1,95 @@
 """The four stages in turn, from a scene to its matches."""
 
+import functools
 import math
+import warnings
 
 import numpy as np
 
 from fastrec.geometry.motion import Motion
+from fastrec.geometry.poses import Pose
 from fastrec.imaging.pyramid import MIN_SIDE
 from fastrec.locating import tuning
 from fastrec.locating.library import Library, stacked
 from fastrec.locating.search import propose
+from fastrec.locating.search.errors import errors_of
 from fastrec.locating.search.hypotheses import hypotheses_of
-from fastrec.locating.search.query import Query
+from fastrec.locating.search.query import Batch, Query
 from fastrec.locating.search.refine import refine
 from fastrec.locating.search.report import report
 from fastrec.locating.search.scene import Scene
-from fastrec.locating.search.select import select
-from fastrec.locating.search.verify import verify
-from fastrec.protocols import ALL_ANGLES, Found, SearchOptions
+from fastrec.locating.search.select import Choice, select
+from fastrec.locating.search.select.portraits import log_likelihoods
+from fastrec.locating.search.verify import check_colours, rank_by_colour, screen, verify, weigh
+from fastrec.protocols import ALL_ANGLES, Found, Photograph, SearchOptions
 
 _FINER_PLANES = 12  # a multiple of the steps that refining uses most
+_SWAPPED = (
+    "nothing was found, but it would be with red and blue swapped; if your arrays come from "
+    "OpenCV, use Locator(channels='bgr')"
+)
 
 
 def search(
-    library: Library, grey: np.ndarray, options: SearchOptions, log_priors: np.ndarray
+    library: Library, photograph: Photograph, options: SearchOptions, log_priors: np.ndarray
 ) -> list[Found]:
     """Every instance of the library's views, best first."""
-    query = _query(library, grey, options)
+    query = query_for(library, photograph, options)
     if min(query.scene.pyramid.shape) < MIN_SIDE:
         return []
     if not library.rehearsed:
         _rehearse(query)
-    hypotheses = _hypotheses(query, options.angles, options.scales)
-    choices = select(query, hypotheses, options, log_priors)
+    hypotheses = hypotheses_for(query)
+    seem_swapped = check_colours(query, hypotheses)
+    choices = select(query, hypotheses, log_priors)
     first, last = options.angles
-    if last - first < 360 and choices and hypotheses["score"][choices[-1][0]] < tuning.SURE_SCORE:
+    if last - first < 360 and choices and _weakest(hypotheses, choices) < tuning.SURE_SCORE:
         # A middling match may be part of an object that lies at an angle outside the range.
-        hypotheses = stacked([hypotheses, _hypotheses(query, ALL_ANGLES, options.scales)])
-        choices = select(query, hypotheses, options, log_priors)
+        wider = hypotheses_for(query._replace(options=options._replace(angles=ALL_ANGLES)))
+        check_colours(query, wider)
+        choices = select(query, hypotheses := stacked([hypotheses, wider]), log_priors)
+    if seem_swapped and not choices:
+        warnings.warn(_SWAPPED, stacklevel=4)
     return report(query, hypotheses, choices[: options.max_matches])
 
 
-def _hypotheses(
-    query: Query, angles: tuple[float, float], scales: tuple[float, float]
-) -> np.ndarray:
-    """All that is proposed within these ranges, refined and verified."""
+def _weakest(hypotheses: np.ndarray, choices: list[Choice]) -> float:
+    return hypotheses["score"].item(choices[-1].members[0])
 
-    def tested(proposed: np.ndarray) -> np.ndarray:
-        refine(query, proposed)
-        verify(query, proposed)
-        return proposed
 
-    hypotheses = tested(propose.by_voting(query, angles, scales))
+def hypotheses_for(query: Query) -> np.ndarray:
+    """All that is proposed, refined and verified."""
+    tested = functools.partial(_tested, query)
+    rank_by_colour(query, proposals := propose.by_voting(query))
+    hypotheses = tested(propose.best_of(query, proposals))
     if query.library.neighbours:
         hypotheses = stacked([hypotheses, *propose.followers(query, hypotheses, tested)])
         hypotheses = stacked([hypotheses, tested(propose.neighbours(query, hypotheses))])
+    if query.options.angles[1] - query.options.angles[0] < 360:
+        hypotheses = stacked([hypotheses, tested(propose.within_range(query, hypotheses))])
     return hypotheses
 
 
-def _query(library: Library, grey: np.ndarray, options: SearchOptions) -> Query:
-    rigid = options.scales[0] == options.scales[1]
-    usual = tuning.MIN_SCORE if rigid else tuning.MIN_SCALED_SCORE
+def _tested(query: Query, proposed: np.ndarray) -> np.ndarray:
+    def work(batch: Batch) -> None:
+        refine(query, batch := screen(query, batch))
+        weigh(query, batch)
+
+    if len(proposed):
+        query.in_batches(proposed, np.arange(len(proposed)), work)
+        verify(query, proposed)
+    return proposed
+
+
+def query_for(library: Library, photograph: Photograph, options: SearchOptions) -> Query:
+    """The terms of a search."""
     whole = math.isinf(options.box[0])
     return Query(
         library,
-        Scene(grey) if whole else Scene(grey, _window(library, options)),
-        Motion.RIGID if rigid else Motion.SIMILARITY,
-        usual if options.min_score is None else options.min_score,
+        Scene(photograph) if whole else Scene(photograph, _window(library, options)),
+        options,
+        Motion.RIGID if options.scales[0] == options.scales[1] else Motion.SIMILARITY,
+        tuning.MIN_SCORE if options.min_score is None else options.min_score,
     )
 
 
@@ -81,7 +105,12 @@ def _window(library: Library, options: SearchOptions) -> tuple[slice, slice]:
 
 def _rehearse(query: Query) -> None:
     """Load the later stages' kernels on the first scene, so that the first match is not slow."""
-    hypotheses = hypotheses_of(np.zeros(1), np.eye(3))
-    refine(query, hypotheses)
-    report(query, hypotheses, [[0]])
+    query = query._replace(min_score=0.0, options=SearchOptions())
+    hypotheses = hypotheses_of(np.zeros(2), np.array([np.eye(3), np.diag([-1, -1, 1])]))
+    _tested(query, hypotheses)
+    select(query, hypotheses, np.zeros(len(query.library.appearances)))
+    if query.library.appearances[0].portrait:
+        log_likelihoods(query, hypotheses)
+    report(query, hypotheses, [Choice([0], {0: 0.0})])
+    errors_of(query.library.appearances[0], hypotheses[0], Pose(0, 0, 0))
     query.library.rehearsed = True

@@ -1,27 +1,50 @@
 """From a template to what the search knows about it."""
 
+import numpy as np
+
 from fastrec.imaging.gradients import Gradients
 from fastrec.imaging.pyramid import nearest_step
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Appearance
-from fastrec.locating.teaching import edges, patches
+from fastrec.locating.teaching import edges, gists, patches
+from fastrec.locating.teaching.portraits import portrait_of, symmetry_of
 from fastrec.locating.teaching.sheets import sheets_of
+from fastrec.locating.teaching.swatches import swatches_of
 from fastrec.locating.teaching.template import Template
 
 
 def appearance_of(template: Template, solid: bool = False) -> Appearance:
     """The points to search for. A view of a `solid` never matches exactly, and gets less detail."""
-    step = edges.voting_step(template, tuning.SOLID_CELLS_ACROSS if solid else tuning.CELLS_ACROSS)
-    sheets = sheets_of(template, 2 * step)
-    gradients = Gradients.of(sheets.grey.plane(step))
-    voters, own_votes = edges.voters_of(sheets, step, gradients)
-    coarse_step = nearest_step(step * (tuning.SOLID_COARSE_STEP if solid else tuning.COARSE_STEP))
+    size = edges.size_of(template)
+    cells_across = tuning.SOLID_CELLS_ACROSS if solid else tuning.CELLS_ACROSS
+    wanted = size / cells_across / 2
+    coarse_step = nearest_step(
+        edges.voting_step(template, wanted)
+        * (tuning.SOLID_COARSE_STEP if solid else tuning.COARSE_STEP)
+    )
+    is_broad = np.count_nonzero(template.mask) >= (4 * tuning.SMALL_CELLS_ACROSS) ** 2
+    # Voting on the first plane is dear, so it is kept for a pattern that the second would blur.
+    steps = {edges.voting_step(template, each) for each in (wanted, max(wanted, 1 + is_broad))}
+    for step in sorted(steps, reverse=True):
+        sheets = sheets_of(template, 2 * step)
+        gradients = Gradients.of(sheets.grey.plane(step))
+        voters, own_votes = edges.voters_of(sheets, step, gradients)
+        if own_votes >= tuning.CLEAR_VOTES:
+            break
+    gist_step = gists.gist_step(template, size)
+    coarse = patches.coarse_layer(sheets, coarse_step)
+    portrait = None if solid else portrait_of(sheets, coarse_step)
     return Appearance(
         step=step,
         origin=template.pose.shifted(sheets.padding - sheets.centroid),
         own_votes=own_votes,
         voters=voters,
         edge_points=edges.edge_points_of(sheets, step, gradients),
-        coarse=patches.coarse_layer(sheets, coarse_step),
+        gist=gists.gist_of(template, sheets, gist_step, size),
+        swatches=swatches_of(template, sheets.centroid - sheets.padding, coarse),
+        coarse=coarse,
         fine=None if solid else patches.fine_layer(sheets, coarse_step),
+        portrait=portrait,
+        channel=int(template.channel),
+        symmetry=symmetry_of(portrait) if portrait else 1,
     )

@@ -12,13 +12,17 @@ from fastrec.locating.teaching.sheets import UNIT_RANGE, Sheets
 from fastrec.locating.teaching.template import Template
 
 
-def voting_step(template: Template, cells_across: float) -> int:
-    """The plane in which the object is about this many cells across."""
+def size_of(template: Template) -> float:
+    """The side of a square that is like the object."""
     rows, columns = np.nonzero(template.mask)
     minor, major = np.linalg.eigvalsh(np.cov(rows, columns)) + 1 / 12
     minor = max(minor, major / tuning.MOST_ELONGATION**2)
-    side = np.sqrt(12 * np.sqrt(major * minor))  # a square of side s has variance s^2 / 12
-    index = STEPS.index(nearest_step(side / cells_across / 2))
+    return float(np.sqrt(12 * np.sqrt(major * minor)))  # a square of side s has variance s^2 / 12
+
+
+def voting_step(template: Template, wanted: float) -> int:
+    """The plane that is nearest to a wanted step, and still shows the object."""
+    index = STEPS.index(nearest_step(wanted))
     pyramid = Pyramid(template.grey, UNIT_RANGE)
     while index and np.ptp(pyramid.values(STEPS[index])) < tuning.MIN_PLANE_CONTRAST:
         index -= 1

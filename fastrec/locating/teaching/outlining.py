@@ -4,9 +4,9 @@ import numpy as np
 from scipy import ndimage
 
 from fastrec.geometry.poses import Pose
-from fastrec.imaging.backdrop import content_of, object_mask
 from fastrec.lessons import Lesson
 from fastrec.locating import tuning
+from fastrec.locating.teaching.figure import figure_of, has_dark_rim
 from fastrec.locating.teaching.template import Template
 
 MIN_SIDE = 8
@@ -16,15 +16,30 @@ def outlined(lesson: Lesson) -> Lesson:
     """A lesson with a mask, and cropped to it. Without a mask of its own, it loses its backdrop."""
     if min(lesson.shape) < MIN_SIDE:
         raise ValueError(f"it has shape {lesson.shape}, and needs {MIN_SIDE} pixels a side")
-    grey, mask = lesson.picture()
-    if mask is None:
-        mask = object_mask(grey)
+    if (mask := lesson.picture().opaque) is None:
+        mask = figure_of(np.asarray(lesson.pixels))
         lesson = lesson._replace(mask=mask, outlined=True)
     if np.count_nonzero(mask) < tuning.MIN_AREA:
         few = f"its mask marks under {tuning.MIN_AREA} pixels"
         raise ValueError("it has no contrast" if lesson.outlined else few)
-    in_colour = lesson.outlined and len(lesson.pixels.shape) == 3 and not mask.all()
-    return lesson.around(mask | content_of(np.asarray(lesson.pixels)) if in_colour else mask)
+    return lesson.around(mask)
+
+
+def check_shows_one_object(lesson: Lesson) -> None:
+    """Refuse to start a view from a frame whose ground would be learnt as the object."""
+    grey, mask = lesson.picture()
+    if not lesson.outlined or mask is None:
+        return
+    if lesson.pose and mask.all() and min(lesson.shape) >= tuning.FRAME_SIDE:
+        raise ValueError(
+            "it has no plain backdrop, and a pose does not say which pixels are the object; give "
+            "a mask, all true if the whole image is the object"
+        )
+    if lesson.is_whole and has_dark_rim(grey, mask):
+        raise ValueError(
+            "it looks like a whole frame with a dark rim, whose lit ground would be learnt; crop "
+            "it to the object, or give a mask"
+        )
 
 
 def footprint(template: Template, lesson: Lesson, pose: Pose) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from fastrec.geometry.poses import Pose
+from fastrec.imaging.colour import Channel, channel_of
 from fastrec.lessons import Lesson
 from fastrec.locating import tuning
 from fastrec.locating.teaching.template import EDGE_SPAN, Template
@@ -15,7 +16,8 @@ def pooled(template: Template, lesson: Lesson, pose: Pose) -> Template:
     By Welford's update, a difference d from the mean of n - 1 adds d / n to the mean, and
     d^2 (n - 1) / n to the scatter.
     """
-    grey, mask = lesson.picture()
+    pixels, mask = np.asarray(lesson.pixels), np.asarray(lesson.mask)
+    grey = channel_of(pixels, template.channel if pixels.ndim == 3 else Channel.BRIGHTNESS)
     rows, columns = np.indices(template.grey.shape)
     points = pose.to_image(template.pose.to_object(columns + 1j * rows)) - lesson.corner
     where = [points.imag, points.real]

@@ -1,6 +1,7 @@
 """A template at every step of the pyramid, with what is known about each of its pixels."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -13,6 +14,7 @@ from fastrec.locating import tuning
 from fastrec.locating.teaching.template import Template
 
 UNIT_RANGE = 0, 1
+_FAR = 1e9
 
 
 class Sheets(NamedTuple):
@@ -24,7 +26,8 @@ class Sheets(NamedTuple):
     noise: float
     centroid: complex
     padding: complex  # to the left of and above the photographed pixels
-    size: complex  # their width and height
+    known: tuple[complex, complex]  # the corners of those, and of any backdrop that goes on beyond
+    extent: tuple[complex, complex]  # the corners of the object's box
 
     def positions(self, step: int, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Pixels of a plane, in taught pixels from the centroid."""
@@ -40,9 +43,32 @@ class Sheets(NamedTuple):
         cover = 1 - self.ground.values(step)
         return cover > share * cover.max()
 
+    def window(
+        self, step: int, margin: int, photographed: bool = False
+    ) -> tuple[Callable, complex]:
+        """A function that cuts a plane down to a margin round the object, and where that starts.
+
+        It pads in NumPy's given mode. A `photographed` window stops at the image's border instead.
+        """
+        (first, last), (low, high) = self.extent, self.known
+        left, top = int(first.real // step) - margin, int(first.imag // step) - margin
+        right, bottom = int(last.real // step) + 1 + margin, int(last.imag // step) + 1 + margin
+        if photographed:
+            left, top = max(left, round(low.real / step)), max(top, round(low.imag / step))
+            right, bottom = (
+                min(right, round(high.real / step)),
+                min(bottom, round(high.imag / step)),
+            )
+
+        def cut(plane: np.ndarray, mode: Any) -> np.ndarray:
+            padded = np.pad(plane, margin, mode)
+            return padded[top + margin : bottom + margin, left + margin : right + margin]
+
+        return cut, complex(self.positions(step, np.array(left), np.array(top)))
+
     def usable(self, step: int, inset: float) -> np.ndarray:
         """The trust in each pixel, or zero within `inset` pixels of the photograph's border."""
-        trust, first, last = self.trust.values(step), self.padding, self.padding + self.size
+        trust, (first, last) = self.trust.values(step), self.known
         y, x = ((np.arange(side) + 0.5) * step for side in trust.shape)
         inset *= step
         rows = (y > first.imag + inset) & (y < last.imag - inset)
@@ -64,9 +90,17 @@ def sheets_of(template: Template, cell: int) -> Sheets:
     )
     rows, columns = np.nonzero(mask)
     centroid, noise = complex(columns.mean() + left, rows.mean() + top), noise_level(frozen(grey))
-    return Sheets(
-        greys, grounds, trusts, noise, centroid, complex(left, top), complex(width, height)
+    extent = (
+        complex(columns.min() + left, rows.min() + top),
+        complex(columns.max() + left, rows.max() + top),
     )
+    # Where the object stays clear of the border, the padding is as good as more ground.
+    far = [0 if side.any() else _FAR for side in (mask[:, 0], mask[0], mask[:, -1], mask[-1])]
+    known = (
+        complex(left - far[0], top - far[1]),
+        complex(left + width + far[2], top + height + far[3]),
+    )
+    return Sheets(greys, grounds, trusts, noise, centroid, complex(left, top), known, extent)
 
 
 def _outline_blur(grey: np.ndarray, mask: np.ndarray, most: float) -> float:

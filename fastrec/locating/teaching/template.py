@@ -6,12 +6,16 @@ import numpy as np
 from scipy import ndimage
 
 from fastrec.geometry.poses import Pose
+from fastrec.imaging.colour import Channel, channel_of
 from fastrec.imaging.noise import noise_level
+from fastrec.imaging.ranges import bulk_range
 from fastrec.imaging.reading import frozen, value_range
 from fastrec.lessons import Lesson
 from fastrec.locating import tuning
+from fastrec.locating.teaching.channels import clearest_channel
 
 MAX_SIDE = 6000
+_SAMPLES = 4000
 EDGE_SPAN = 5  # a window that holds the whole of a sharp edge, in pixels
 
 
@@ -24,12 +28,17 @@ class Template(NamedTuple):
     corner: complex  # of the crop in the whole image
     n_images: int = 1
     scatter: np.ndarray | None = None  # the sum of squared differences from `grey` over the images
+    channel: Channel = Channel.BRIGHTNESS  # of `grey`
+    colours: np.ndarray | None = None  # the first photograph's, if they are to count
 
     @classmethod
-    def of(cls, lesson: Lesson, pose: Pose) -> "Template":
+    def of(cls, lesson: Lesson, pose: Pose, colour: bool) -> "Template":
         """The object of an outlined lesson, which has `pose` in the whole image."""
         lesson = lesson.around(np.asarray(lesson.mask))
-        grey, mask = lesson.picture().grey, np.asarray(lesson.mask)
+        pixels, mask = np.asarray(lesson.pixels), np.asarray(lesson.mask)
+        colours = pixels if colour and pixels.ndim == 3 else None
+        channel = Channel.BRIGHTNESS if colours is None else clearest_channel(colours)
+        grey = channel_of(pixels, channel)
         if max(np.ptp(np.flatnonzero(mask.any(axis=axis))) for axis in (0, 1)) >= MAX_SIDE:
             raise ValueError(f"its object is beyond the limit of {MAX_SIDE} pixels a side")
         pose = pose.shifted(-lesson.corner)
@@ -38,14 +47,17 @@ class Template(NamedTuple):
             return cls(grey.astype(np.float32), mask, pose, lesson.corner, blend.n_images, scatter)
         near = grey[ndimage.maximum_filter(mask, EDGE_SPAN)]
         low, high = value_range(grey.astype(np.float32).clip(near.min(), near.max()))
-        if not _has_structure(grey, mask):
+        first, last = bulk_range(near[:: len(near) // _SAMPLES + 1])
+        if high - low > tuning.GLINT * (last - first) > 0:
+            low, high = max(low, 2 * first - last), min(high, 2 * last - first)
+        if not has_structure(grey, mask):
             raise ValueError("it has no contrast above its noise")
         scaled = ((grey - np.float32(low)) / np.float32(high - low)).clip(0, 1)
         if lesson.outlined:
             mask = _at_half_height(scaled, mask)
         elif not mask.all():
             scaled = _with_calm_ground(scaled, mask)
-        return cls(scaled, mask, pose, lesson.corner)
+        return cls(scaled, mask, pose, lesson.corner, channel=channel, colours=colours)
 
     def trust(self) -> np.ndarray:
         """From 0 to 1 for each pixel: 2 usual / (usual + variance), where the photographs vary."""
@@ -56,7 +68,8 @@ class Template(NamedTuple):
         return np.minimum(2 * usual / (usual + variance), 1)
 
 
-def _has_structure(grey: np.ndarray, mask: np.ndarray) -> bool:
+def has_structure(grey: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether the masked pixels vary by more than their noise."""
     smooth = ndimage.uniform_filter(grey, EDGE_SPAN, np.float32)[ndimage.maximum_filter(mask, 3)]
     rounding = 1e-6 * float(np.abs(smooth).max())
     noise = noise_level(frozen(grey.astype(np.float32)))

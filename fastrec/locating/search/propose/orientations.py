@@ -46,15 +46,32 @@ class Cells(NamedTuple):
 
 
 @subroutine
-def rows_with_edges(gradients: Gradients, least: float) -> tuple[int, int]:
-    """The first and last row, not counting the border, with a gradient stronger than `least`."""
-    strength, (n_rows, stride) = gradients.strength, gradients.strength.shape
-    first, last = 0, n_rows * stride - LANES
-    while first < last and not simd.any_lane(simd.load(strength, first, LANES) > least):
+def _span(values: np.ndarray, length: int, least: float) -> tuple[int, int]:
+    first, last = 0, length - LANES
+    while first < last and not simd.any_lane(simd.load(values, first, LANES) > least):
         first += LANES
-    while last > first and not simd.any_lane(simd.load(strength, last, LANES) > least):
+    while last > first and not simd.any_lane(simd.load(values, last, LANES) > least):
         last -= LANES
-    return first // stride - BORDER, last // stride - BORDER
+    return first, last
+
+
+@subroutine
+def box_with_edges(gradients: Gradients, least: float) -> tuple[int, int, int, int]:
+    """The top, bottom, left and right pixels that have a gradient stronger than `least`."""
+    (n_rows, stride), steepest = gradients.strength.shape, gradients.spare[0]
+    first, last = _span(gradients.strength.reshape(n_rows * stride), n_rows * stride, least)
+    top, bottom = first // stride, last // stride
+    for column in range(0, stride, LANES):
+        most = simd.zeros()
+        for row in range(top, bottom + 1):
+            most = simd.maximum(most, simd.load(gradients.strength, row * stride + column, LANES))
+        simd.store(steepest, column, most)
+    left, right = 0, stride - 1
+    while left < right and steepest[left] <= least:
+        left += 1
+    while right > left and steepest[right] <= least:
+        right -= 1
+    return top - BORDER, bottom - BORDER, left - BORDER, right - BORDER
 
 
 @inline
@@ -152,16 +169,21 @@ def _response(agreement: Vector) -> Vector:
 
 
 @kernel
-def fill_responses(cells: Cells, start: int, stride: int, maps: np.ndarray) -> None:
+def fill_responses(
+    cells: Cells, columns: tuple[int, int], start: int, stride: int, maps: np.ndarray
+) -> None:
     """How well each cell agrees with each orientation, as (N_MAPS, ...) rows from `start`.
+
+    `columns` are the first to fill in, and their number.
 
     Responses run from 0 to twice `MAX_RESPONSE`. Clutter has no preferred orientation, so its
     average is the middle.
     """
-    n_rows, n_columns = cells.plain_x.shape
+    (n_rows, width), (left, n_columns) = cells.plain_x.shape, columns
     for row in range(n_rows):
-        for column in range(0, n_columns, LANES):
-            at, to = row * n_columns + column, start + row * stride + column
+        for first in range(left, left + n_columns, LANES):
+            column = min(first, width - LANES)
+            at, to = row * width + column, start + row * stride + column - left
             a, b = simd.load(cells.doubled_x, at, LANES), simd.load(cells.doubled_y, at, LANES)
             x, y = simd.load(cells.plain_x, at, LANES), simd.load(cells.plain_y, at, LANES)
             for n in range(N_UNSIGNED):

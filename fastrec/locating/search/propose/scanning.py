@@ -10,7 +10,7 @@ from fastrec.geometry.motion import place_of, set_similarity, turn_of
 from fastrec.imaging.gradients import BORDER, TRUE_DIRECTION, Gradients, find_gradients
 from fastrec.imaging.pyramid import Plane, from_plane
 from fastrec.jit import Record, kernel, simd, subroutine
-from fastrec.jit.simd import padded
+from fastrec.jit.simd import LANES, padded
 from fastrec.locating import tuning
 from fastrec.locating.appearance import N_VOTERS
 from fastrec.locating.library import stacked
@@ -22,10 +22,14 @@ from fastrec.locating.search.propose.peaks import GROUP
 from fastrec.locating.search.propose.snapping import snap
 from fastrec.locating.search.propose.voting import N_PEAKS, SPAN
 from fastrec.locating.search.query import Query
+from fastrec.locating.search.scene import NEGATIVE
 from fastrec.parallel import even_slices, thread_count, thread_map
 
 # The start of a hypothesis: most are dropped, and the rest of the record would cost time.
-_PROPOSAL = np.dtype([("view_number", "i8"), ("score", "f8"), ("matrix", "f8", (3, 3))])
+_PROPOSAL = np.dtype(
+    [("view_number", "i4"), ("channel", "i4"), ("score", "f8"), ("matrix", "f8", (3, 3))]
+)
+_NOTHING = np.zeros(0, _PROPOSAL)
 _OFFSETS = voting.MAX_ANGLES * N_VOTERS
 _NUDGES = tuple(tuning.NUDGE * way for way in (0j, 1 + 0j, -1 + 0j, 1j, -1j))
 
@@ -35,6 +39,7 @@ class Band(NamedTuple):
 
     plane: Plane
     step: int
+    channel: int
     floor: float  # the weakest gradient that counts
     first_row: int
     n_rows: int
@@ -62,18 +67,43 @@ class Terms(NamedTuple):
     quota: int  # peaks that are snapped for each sweep
 
 
-def by_voting(query: Query, angles: tuple[float, float], scales: tuple[float, float]) -> np.ndarray:
-    """Hypotheses for the leading views. The bands do not depend on the threads, so nor do they."""
-    jobs = [job for grid in grids_for(query.library, angles, scales) for job in _jobs(query, grid)]
-    proposals = stacked(thread_map(lambda job: _proposals(query, *job), jobs))
-    best = shortlist(proposals, query.library.radii, tuning.PER_PLACE, tuning.OUTCLASSED)
-    return hypotheses_of(best["view_number"], best["matrix"])
+def by_voting(query: Query) -> np.ndarray:
+    """Proposals for the leading views. The bands do not depend on the threads, so nor do they."""
+    library, options = query.library, query.options
+    grids = grids_for(library, options.angles, options.scales)
+    if any(grid.channel for grid in grids) and query.scene.colours is None:
+        grids = [grid for grid in grids if not grid.channel]
+    if options.polarity == "any":
+        grids = grids + [grid._replace(channel=grid.channel + NEGATIVE) for grid in grids]
+    n_sweeps = sum(len(grid.sweeps) for grid in grids)
+    cells_per_peak = int(tuning.CELLS_PER_PEAK * n_sweeps**tuning.CROWDING)
+    jobs = [job for grid in grids for job in _jobs(query, grid)]
+    return stacked(
+        [_NOTHING, *thread_map(lambda job: _proposals(query, *job, cells_per_peak), jobs)]
+    )
+
+
+def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
+    """Hypotheses from the best few proposals at each place."""
+    library, options = query.library, query.options
+    # Votes hardly tell an object from its negative, so neither may crowd the other out.
+    sides = [proposals]
+    if options.polarity == "any":
+        sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
+    limits = library.radii, tuning.PER_PLACE, tuning.OUTCLASSED
+    best = stacked([each.take(shortlist(each, *limits)) for each in sides])
+    hypotheses = hypotheses_of(best["view_number"], best["matrix"])
+    hypotheses["channel"], hypotheses["is_steady"] = (
+        best["channel"],
+        library.round[best["view_number"]],
+    )
+    return hypotheses
 
 
 def _jobs(query: Query, grid: Grid) -> Iterator[tuple[Band, np.ndarray]]:
     """Bands, each with its share of the sweeps."""
-    (step, sweeps, halo), scene = grid, query.scene
-    plane, floor = scene.pyramid.plane(step), scene.gradient_floor(step)
+    (step, channel, sweeps, halo), scene = grid, query.scene
+    plane, _, _, floor = scene.level(step, channel)
     height, width = (-(-side // (2 * step)) for side in scene.pyramid.shape)
     n_pairs = round(height * width / tuning.BAND_CELLS / 2 + 0.1)  # an even number suits threads
     n_bands = max(min(2 * n_pairs, height // (2 * halo)), 1)
@@ -81,14 +111,14 @@ def _jobs(query: Query, grid: Grid) -> Iterator[tuple[Band, np.ndarray]]:
     split = n_parts > 1 or n_bands % thread_count()
     for number in range(n_bands):
         first, stop = height * number // n_bands, height * (number + 1) // n_bands
-        band = Band(plane, step, floor, first, stop - first, width, halo, max(first - halo, 0))
+        band = Band(
+            plane, step, channel, floor, first, stop - first, width, halo, max(first - halo, 0)
+        )
         for part in even_slices(len(sweeps), n_parts) if split else [slice(None)]:
             yield band, sweeps[part]
 
 
-def _proposals(query: Query, band: Band, sweeps: np.ndarray) -> np.ndarray:
-    crowding = math.sqrt(max(len(query.library.followers) / tuning.MANY_VIEWS, 1))
-    cells_per_peak = int(tuning.CELLS_PER_PEAK * crowding)
+def _proposals(query: Query, band: Band, sweeps: np.ndarray, cells_per_peak: int) -> np.ndarray:
     if band.step == 1:  # the smallest parts have fewer cells, so more of them fit in a tray
         cells_per_peak = min(cells_per_peak, band.halo**2 // 3)
     terms = Terms(
@@ -96,9 +126,14 @@ def _proposals(query: Query, band: Band, sweeps: np.ndarray) -> np.ndarray:
         tuning.MIN_AGREEMENT * min(query.min_score / tuning.MIN_SCORE, 1),
         band.n_rows * band.n_columns // cells_per_peak + tuning.SPARE_PEAKS,
     )
-    found, stack = np.empty(len(sweeps) * terms.quota, _PROPOSAL), query.library.stack
-    count = _scan(band, _maps_for(band), sweeps, stack.voters, stack.edge_points, terms, found)
-    return found[:count]
+    maps, stack, room = _maps_for(band), query.library.stack, len(sweeps) * terms.quota
+    while True:
+        found = np.empty(room, _PROPOSAL)
+        if (
+            count := _scan(band, maps, sweeps, stack.voters, stack.edge_points, terms, found)
+        ) < room:
+            return found[:count]
+        room *= 8  # a periodic scene
 
 
 def _maps_for(band: Band) -> Maps:
@@ -117,35 +152,49 @@ def _maps_for(band: Band) -> Maps:
     )
 
 
-@subroutine
-def _describe(band: Band, maps: Maps) -> tuple[int, int]:
-    """Fill the edges and responses; returns the range of positions that have edges round them.
+class Busy(NamedTuple):
+    """The part of a band that has edges round it. A centroid lies among its object's edges.
 
-    Position zero is the cell above and to the left of the band's first.
+    Position zero is the cell above and to the left of the band's first row and the `left` column.
     """
-    stride, shift = band.n_columns + band.halo, band.top - band.first_row + 1
+
+    left: int
+    n_columns: int
+    stride: int  # from the positions of one row to those of the next
+    positions: tuple[int, int]
+
+
+@subroutine
+def _describe(band: Band, maps: Maps) -> Busy:
+    """Fill the edges and responses."""
     find_gradients(band.plane, 2 * band.top, TRUE_DIRECTION, maps.gradients)
     orientations.find_edges(maps.gradients, band.floor, maps.edges)
     orientations.pool_orientations(maps.gradients, band.floor, maps.cells)
+    top, bottom, left, right = orientations.box_with_edges(
+        maps.gradients, tuning.BUSY_SLOPE * band.floor
+    )
+    shift, margin = band.top - band.first_row + 1, band.halo // 4
+    left = max(min(left // 2 - margin, band.n_columns - LANES), 0)
+    n_columns = max(min(right // 2 + margin + 1, band.n_columns) - left, 1)
+    stride = n_columns + band.halo
     start = (band.halo + 1 + shift) * stride + 1
-    orientations.fill_responses(maps.cells, start, stride, maps.responses)
+    orientations.fill_responses(maps.cells, (left, n_columns), start, stride, maps.responses)
     voting.pair_up(maps.responses)
-    first, last = orientations.rows_with_edges(maps.gradients, 2 * band.floor)
-    margin = band.halo // 4
-    return (first // 2 + shift - margin) * stride, (last // 2 + shift + margin + 1) * stride
+    first, last = top // 2 + shift - margin, min(bottom // 2 + shift + margin + 1, band.n_rows + 2)
+    return Busy(left, n_columns, stride, (first * stride, last * stride + 1))
 
 
 @subroutine
-def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: tuple[int, int]) -> None:
+def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: Busy) -> None:
     """Fill the peaks of one sweep."""
-    stride, offsets = band.n_columns + band.halo, simd.scratch(_OFFSETS, np.int32)
+    stride, offsets = busy.stride, simd.scratch(_OFFSETS, np.int32)
     zoom, map_size = sweep.scale / (2 * band.step), maps.responses.shape[1]
     for n in range(sweep.n_angles):
         angle = sweep.first_angle + n * sweep.angle_step
         voting.place_voters(voters, angle, zoom, stride, map_size, offsets[n * N_VOTERS :])
-    start = (band.halo + 1) * stride
-    voting.vote(maps.responses, start, offsets, sweep.n_angles, sweep.min_votes, busy, maps.peaks)
-    peaks.keep_local_maxima(maps.peaks, stride, band.n_rows, band.n_columns, maps.kept)
+    start, least = (band.halo + 1) * stride, sweep.min_votes
+    voting.vote(maps.responses, start, offsets, sweep.n_angles, least, busy.positions, maps.peaks)
+    peaks.keep_local_maxima(maps.peaks, stride, band.n_rows, busy.n_columns, maps.kept)
 
 
 @subroutine
@@ -157,7 +206,9 @@ def _snap_peak(
     start = best = place_of(matrix), turn_of(matrix)
     for nudge in _NUDGES:
         set_similarity(matrix, start[0] + nudge, start[1])
-        agreement = snap(points, edges, matrix, terms.n_free, terms.min_agreement)
+        agreement = snap(
+            points, edges, matrix, terms.n_free, max(terms.min_agreement, proposal.score)
+        )
         if agreement > proposal.score:
             proposal.score, best = agreement, (place_of(matrix), turn_of(matrix))
         if share < tuning.PROMISING_VOTES or proposal.score > tuning.SNAP_KEEPS_PROMISE * share:
@@ -175,17 +226,20 @@ def _scan(
     terms: Terms,
     found: np.ndarray,
 ) -> int:
-    busy, stride, count = _describe(band, maps), band.n_columns + band.halo, 0
+    busy = _describe(band, maps)
+    stride, count = busy.stride, 0
     corner = complex(-BORDER, 2 * band.top - BORDER)  # of `edges`, in the plane
     for number in range(len(sweeps)):
         sweep, end = sweeps[number], band.n_rows * stride
         _vote(band, maps, sweep, voters[sweep.view_number], busy)
-        lowest = peaks.threshold(maps.kept, end, terms.quota)
+        lowest = min(
+            peaks.threshold(maps.kept, end, terms.quota), sweep.sure_votes * voting.MAX_ANGLES
+        )
         for rank in range(N_PEAKS):
             position = peaks.next_above(maps.kept[rank], np.intp(0), end, lowest)
-            while position < end:
+            while position < end and count < len(found):
                 entry, (row, column) = maps.kept[rank, position], divmod(position, stride)
-                cell = complex(column, row + band.first_row)
+                cell = complex(column + busy.left, row + band.first_row)
                 cell += peaks.between_cells(maps.peaks, position + stride + 1, stride, entry)
                 angle = sweep.first_angle + voting.angle_of(entry) * sweep.angle_step
                 turn = complex(math.cos(angle), -math.sin(angle)) * (sweep.scale / band.step)
@@ -194,7 +248,10 @@ def _scan(
                 set_similarity(matrix, from_plane(cell, 2) - corner, turn)
                 _snap_peak(edge_points[sweep.view_number], maps.edges, share, terms, proposal)
                 place = from_plane(place_of(matrix) + corner, band.step)
-                set_similarity(matrix, place, turn_of(matrix) * band.step)
+                snapped = turn_of(matrix)
+                turn = turn * abs(snapped / turn) if sweep.is_round else snapped
+                set_similarity(matrix, place, turn * band.step)
+                proposal.channel = band.channel
                 count += proposal.score >= terms.min_agreement
                 position = peaks.next_above(maps.kept[rank], position + 1, end, lowest)
     return count

@@ -35,6 +35,7 @@ from fastrec.locating.search.propose.orientations import (
     unpack,
 )
 from fastrec.locating.search.scene import Scene
+from fastrec.protocols import Photograph
 
 _ROWS = (MAX_FREE + 1) * N_EDGE_POINTS
 _N_MOVES = len(tuning.SNAP_GIVE_UP)
@@ -76,6 +77,8 @@ def snap(points: Record, edges: np.ndarray, matrix: np.ndarray, n_free: int, lea
             gap += (row - y + offset_y * (1 / OFFSET_UNIT)) * ny
             weight = along * along
             total += weight * along * simd.maximum(1 - gap * gap * tuning.GAP_COST, 0)
+            if n_moves == _N_MOVES:
+                continue
             arms += u * u + v * v
             slope = weight * zoom
             store_slopes(rows[n:], N_EDGE_POINTS, n_free, u, v, own_x * slope, own_y * slope)
@@ -89,17 +92,19 @@ def snap(points: Record, edges: np.ndarray, matrix: np.ndarray, n_free: int, lea
         for parameter in range(n_free):  # a little damping, worth one point
             std = 1 / (zoom * lever(parameter, radius))
             least_squares.add_prior(system, n_free, parameter, 0.0, std)
-        least_squares.solve(system, n_free)
+        least_squares.factor(system, n_free)
+        least_squares.solve(system, n_free, n_free)
         for parameter in range(n_free if n_moves < _N_MOVES - 1 else 0):
             system.solution[parameter] *= tuning.SNAP_OVERSHOOT
         move(matrix, system.solution, radius)
     return agreement
 
 
-def edge_agreements(appearance: Appearance, grey: np.ndarray, poses: list[Pose]) -> np.ndarray:
+def edge_agreements(appearance: Appearance, scene: Photograph, poses: list[Pose]) -> np.ndarray:
     """The share of a view's edges that an image confirms, at each pose of the object."""
-    scene, step, origin = Scene(grey), appearance.step, appearance.origin
-    edges = edges_of(Gradients.of(scene.pyramid.plane(step)), scene.gradient_floor(step))
+    step, origin = appearance.step, appearance.origin
+    level = Scene(scene).level(step, appearance.channel)
+    edges = edges_of(Gradients.of(level.plane), level.floor)
     centroids = np.array([pose.to_image(origin.to_object(0)) for pose in poses], complex)
     places = (
         to_plane(centroids.real, step) + 1j * to_plane(centroids.imag, step) + BORDER * (1 + 1j)

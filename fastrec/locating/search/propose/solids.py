@@ -9,6 +9,7 @@ from fastrec.locating import tuning
 from fastrec.locating.library import Library
 from fastrec.locating.search.hypotheses import hypotheses_of, shortlist
 from fastrec.locating.search.query import Query
+from fastrec.locating.search.scene import NEGATIVE
 
 _StandIn = tuple[int, np.void, complex]  # a view, the hypothesis that it replaces, and a shift
 
@@ -19,7 +20,9 @@ def followers(
     """The `tested` views that the best leaders stand for: a sample, then those near its best."""
     library = query.library
     hopeful = hypotheses.compress(hypotheses["score"] >= tuning.HOPEFUL_LEADER * query.min_score)
-    leaders = shortlist(hopeful, library.radii, tuning.LEADERS_PER_PLACE, tuning.OUTCLASSED_LEADER)
+    leaders = hopeful.take(
+        shortlist(hopeful, library.radii, tuning.LEADERS_PER_PLACE, tuning.OUTCLASSED_LEADER)
+    )
     runs = [(leader, library.followers[leader["view_number"]]) for leader in leaders]
     while runs := [(leader, run) for leader, run in runs if len(run) > 1]:
         strides = [-(-len(run) // tuning.FOLLOWERS_A_ROUND) for _, run in runs]
@@ -38,7 +41,7 @@ def neighbours(query: Query, hypotheses: np.ndarray) -> np.ndarray:
     """The views on either side of the best ones, whose features lie some way sideways."""
     library, wanted = query.library, list[_StandIn]()
     hopeful = hypotheses.compress(hypotheses["score"] >= tuning.HOPEFUL_SIDE * query.min_score)
-    for best in shortlist(hopeful, library.radii, 1, 1.0):
+    for best in hopeful.take(shortlist(hopeful, library.radii, 1, 1.0)):
         view = int(best["view_number"])
         sideways = library.appearances[view].origin.turn * library.radii[view]
         others = library.neighbours.get(view, ())
@@ -54,4 +57,7 @@ def _stand_ins(library: Library, wanted: list[_StandIn]) -> np.ndarray:
         place, turn = place_of(known["matrix"]), turn_of(known["matrix"])
         centroid = old.to_image(new.to_object(0)) + shift
         set_similarity(matrix, place + turn * centroid, turn * old.turn / new.turn)
-    return hypotheses_of(np.array([view for view, _, _ in wanted]), matrices)
+    hypotheses = hypotheses_of(np.array([view for view, _, _ in wanted]), matrices)
+    negatives = [known["channel"] // NEGATIVE * NEGATIVE for _, known, _ in wanted]
+    hypotheses["channel"] = library.channels[hypotheses["view_number"]] + negatives
+    return hypotheses

@@ -1,4 +1,6 @@
-"""Stage four: the hypotheses that together explain the scene, each with its rivals."""
+"""Grouping the hypotheses that are about one and the same object."""
+
+import math
 
 import numpy as np
 
@@ -8,49 +10,45 @@ from fastrec.jit.simd import Vector
 from fastrec.locating import tuning
 from fastrec.locating.appearance import N_PATCHES
 from fastrec.locating.search.query import Query
-from fastrec.protocols import SearchOptions
 
-Choice = list[int]  # the index of a winning hypothesis, then those of the rivals that it explains
-
-
-def evidence_of(score: float) -> float:
-    """A log-likelihood, up to a constant."""
-    return tuning.EVIDENCE * score**2
+_NONE = -1
 
 
-def select(
-    query: Query, hypotheses: np.ndarray, options: SearchOptions, log_priors: np.ndarray
-) -> list[Choice]:
-    """One choice for each object in the scene, best first."""
-    views, scores = hypotheses["view_number"].tolist(), hypotheses["score"].tolist()
-    rivals = [n for n, score in enumerate(scores) if score >= tuning.RIVAL_SCORE * query.min_score]
+def groups_of(query: Query, hypotheses: np.ndarray, log_priors: np.ndarray) -> list[list[int]]:
+    """For each object, the index of a good hypothesis and then of the others that it explains."""
+    rivals = (hypotheses["score"] >= tuning.RIVAL_SCORE * query.min_score).nonzero()[0].tolist()
     if not rivals:
         return []
-    in_range, in_region = _within_limits(query, hypotheses, rivals, options)
+    views, scores = hypotheses["view_number"].tolist(), hypotheses["score"].tolist()
+    in_range, in_region = _within_limits(query, hypotheses, rivals)
 
-    def doubt(n: int) -> float:
-        handicap = 0 if n in in_range else tuning.OUT_OF_RANGE
-        return -evidence_of(scores[n] - handicap) - log_priors.item(views[n])
+    def standing(n: int) -> tuple[bool, float]:
+        """Of two that fit alike, the one that explains more of the scene's edges goes first."""
+        score = scores[n] - (0 if n in in_range else tuning.OUT_OF_RANGE)
+        size = tuning.SIZE_BONUS * math.log2(query.library.edge_lengths[views[n]])
+        return scores[n] >= query.min_score, score + size + log_priors.item(
+            views[n]
+        ) / tuning.EVIDENCE
 
-    order = sorted(rivals, key=doubt)
-    owners, winners = np.empty(len(order), np.intp), np.empty(len(order), np.intp)
-    layouts = query.library.stack.coarse.layouts
-    _explain_away(hypotheses, np.array(order, np.intp), layouts, winners, owners)
-    choices: dict[int, Choice] = {}
+    order = sorted(rivals, key=standing, reverse=True)
+    owners, layouts = np.empty(len(order), np.intp), query.library.stack.coarse.layouts
+    links = np.empty((2, len(order) + 1), np.intp)
+    _explain_away(hypotheses, np.array(order, np.intp), layouts, links[0], links[1], owners)
+    groups: dict[int, list[int]] = {}
     # The limits come last, lest a poor copy within them stand in for an object beyond them.
     for n, owner in zip(order, owners.tolist(), strict=True):
         if n == owner and n in in_region and scores[n] >= query.min_score:
-            choices[n] = []
-        if n in in_range and owner in choices:
-            choices[owner].append(n)
-    return sorted(choices.values(), key=lambda choice: -scores[choice[0]])
+            groups[n] = []
+        if n in in_region and owner in groups:
+            groups[owner].append(n)
+    return list(groups.values())
 
 
 def _within_limits(
-    query: Query, hypotheses: np.ndarray, indices: list[int], options: SearchOptions
+    query: Query, hypotheses: np.ndarray, indices: list[int]
 ) -> tuple[set[int], set[int]]:
     """The hypotheses whose angle and scale are allowed, and of those the ones in the region."""
-    if not options.limits_poses:
+    if not (options := query.options).limits_poses:
         return set(indices), set(indices)
     views, matrices = hypotheses["view_number"][indices], hypotheses["matrix"][indices]
     poses = dict(zip(indices, map(query.pose_of, views, matrices.tolist()), strict=True))
@@ -88,30 +86,43 @@ def _left_by(winner: Record, loser: Record, layouts: np.ndarray) -> Vector:
     return left
 
 
+@inline
+def _bucket(column: int, row: int, n_buckets: int) -> int:
+    return (column * 73_856_093 + row * 19_349_663) % n_buckets
+
+
 @kernel
 def _explain_away(
     hypotheses: np.ndarray,
     order: np.ndarray,  # the indices of those that may win, best first
     layouts: np.ndarray,
-    winners: np.ndarray,  # working space
+    latest: np.ndarray,  # working space: a hash table of the winners' ranks by place,
+    earlier: np.ndarray,  # and for each the one before it in its bucket
     owners: np.ndarray,  # out, for each of `order`: the winner that explains most of it, or itself
 ) -> None:
     """Parts that cross or interlock share few patches, however much their boxes overlap."""
-    n_winners = 0
+    side, latest[:] = 1.0, _NONE
+    for index in order:
+        side = max(side, 2 * _reach(hypotheses[index], layouts))
     for rank in range(len(order)):
         own = hypotheses[order[rank]]
         free = support = simd.read(own.support)
-        most, owner = 0.0, order[rank]
-        for index in winners[:n_winners]:
-            winner = hypotheses[index]
-            gap = place_of(winner.matrix) - place_of(own.matrix)
-            if max(abs(gap.real), abs(gap.imag)) > _reach(winner, layouts) + _reach(own, layouts):
-                continue
-            left = _left_by(winner, own, layouts)
-            free, taken = simd.minimum(free, left), simd.total(support - left)
-            if taken > most:
-                most, owner = taken, index
+        most, owner, place = 0.0, order[rank], place_of(own.matrix)
+        column, row = math.floor(place.real / side), math.floor(place.imag / side)
+        for cell in range(9):
+            other = latest[_bucket(column + cell % 3 - 1, row + cell // 3 - 1, len(latest))]
+            while other != _NONE:
+                winner = hypotheses[order[other]]
+                gap = place_of(winner.matrix) - place
+                if max(abs(gap.real), abs(gap.imag)) <= _reach(winner, layouts) + _reach(
+                    own, layouts
+                ):
+                    left = _left_by(winner, own, layouts)
+                    free, taken = simd.minimum(free, left), simd.total(support - left)
+                    if taken > most:
+                        most, owner = taken, order[other]
+                other = earlier[other]
         if simd.total(free) >= (1 - tuning.EXPLAINED) * simd.total(support):
-            owner = winners[n_winners] = order[rank]
-            n_winners += 1
+            bucket, owner = _bucket(column, row, len(latest)), order[rank]
+            earlier[rank], latest[bucket] = latest[bucket], rank
         owners[rank] = owner

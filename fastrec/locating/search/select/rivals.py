@@ -1,0 +1,74 @@
+"""Which of the hypotheses about one object is right, and how surely."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrec.geometry.motion import turn_of
+from fastrec.locating import tuning
+from fastrec.locating.search.query import Query
+from fastrec.locating.search.select.explaining import groups_of
+from fastrec.locating.search.select.portraits import log_likelihoods
+
+
+class Choice(NamedTuple):
+    """The indices of the hypotheses about one object, the winner's first."""
+
+    members: list[int]
+    evidence: dict[int, float]  # log-likelihoods, up to a constant, of the distinct ones
+
+
+def select(query: Query, hypotheses: np.ndarray, log_priors: np.ndarray) -> list[Choice]:
+    """One choice for each object in the scene, best first."""
+    groups = groups_of(query, hypotheses, log_priors)
+    choices = [_choice(query, hypotheses, group, log_priors) for group in groups]
+    scores = hypotheses["score"]
+    return sorted(choices, key=lambda choice: -scores.item(choice.members[0]))
+
+
+def _choice(
+    query: Query, hypotheses: np.ndarray, group: list[int], log_priors: np.ndarray
+) -> Choice:
+    if len(group) == 1:
+        return Choice(group, {group[0]: 0.0})
+    own = hypotheses.take(group)
+    views, scores, channels = (own[name].tolist() for name in ("view_number", "score", "channel"))
+    distinct = _distinct(query, views, own["matrix"].tolist())
+    evidence = {n: tuning.EVIDENCE * (scores[n] ** 2 - scores[0] ** 2) for n in distinct}
+    close = [
+        n
+        for n in distinct
+        if scores[n] >= max(scores[0] - tuning.CLOSE_RIVAL, query.min_score)
+        and channels[n] == channels[0]
+        and not query.library.solid[views[n]]
+    ][: tuning.MOST_RIVALS]
+    if len(close) > 1 and close[0] == 0:
+        compared = log_likelihoods(query, own.take(close))
+        compared -= tuning.COLOUR_EVIDENCE * own["colour_misfit"][close]
+        evidence |= zip(close, (compared - compared.max()).tolist(), strict=True)
+    best = max(close or [0], key=lambda n: evidence[n] + log_priors.item(views[n]))
+    best = best if 0 in close else 0
+    members = [group[best], *(index for index in group if index != group[best])]
+    return Choice(members, {group[n]: value for n, value in evidence.items()})
+
+
+def _distinct(query: Query, views: list[int], matrices: list) -> list[int]:
+    """The first hypothesis for each label, and for each other angle that a label has."""
+    library, seen, kept = query.library, dict[int, list[tuple[int, complex]]](), []
+    for n, (view, matrix) in enumerate(zip(views, matrices, strict=True)):
+        appearance, source = library.appearances[view], library.sources[view]
+        turn = turn_of(matrix) * appearance.origin.turn
+        earlier = seen.setdefault(library.labels[view], [])
+        # Angles compare only within one frame, and a symmetric part's are all as good.
+        repeats = (
+            other != source
+            or not appearance.symmetry
+            or abs(((turn / before) / abs(turn / before)) ** appearance.symmetry - 1)
+            < math.radians(tuning.OTHER_ANGLE) * appearance.symmetry
+            for other, before in earlier
+        )
+        if not any(repeats):
+            earlier.append((source, turn))
+            kept.append(n)
+    return kept
