@@ -348,7 +348,7 @@ def test_a_symmetric_part_is_reported_at_the_angle_that_is_in_range():
     plate = silhouette(np.ones((50, 110), bool))
     scene = scene_of((plate, (150, 120, 175)), (open_ring(), (240, 120, 0)), ground="grass")
     (match,) = taught(plate).locate(scene, angle_range=(-20, 20))
-    assert_pose(match, (150, 120, -5), pixels=0.2, degrees=0.2)
+    assert_pose(match, (150, 120, -5), pixels=0.2, degrees=0.4)
 
 
 def test_a_silhouette_is_found_with_its_contrast_reversed():

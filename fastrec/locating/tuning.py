@@ -179,6 +179,7 @@ GIST_FAINT = 0.1  # of the strong edges' energy: an edge with less counts for le
 GIST_SIGNED = 0.3  # of an agreement; highlights and shadows change signs, but not directions
 PLAIN_SHARE = 0.35  # of an edge's energy, below which its opposite is plain
 MISSING_COST, EXTRA_COST = 0.5, 0.5  # off an agreement, for all edges missing and as many extra
+REVERSED_SHARE, NEGATIVE_COST = 0.5, 6  # of the inner edges, and the cost of each one beyond it
 OTHER_GROUND = 0.5  # what an outline of the opposite sign counts for
 COMMON_EDGE = 0.4  # agreement from which an edge begins to count as shared
 HOPEFUL_AGREEMENT = 0.7  # of the least, for a proposal to be refined as a specimen

@@ -46,6 +46,8 @@ def slow_agreement(own, values, level, matrix):
     signed = (products * np.cos(turn))[inner > 0].sum() + max(
         outwards, -tuning.OTHER_GROUND * outwards
     )
+    reversed_ = -(products * np.cos(turn) + tuning.REVERSED_SHARE * weight * abs(a) ** 2)[inner > 0]
+    signed -= tuning.NEGATIVE_COST * max(reversed_.sum(), 0)
     mix = (1 - tuning.GIST_SIGNED) * (
         products * np.cos(2 * turn)
     ).sum() + tuning.GIST_SIGNED * signed

@@ -56,7 +56,9 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
     if symmetry > 1 or len(choice.evidence) > 1:
         found = _with_other_angles(query, hypotheses, choice, found)
     matrices = hypotheses["matrix"]
-    for index in others if view in library.neighbours else ():
+    if view not in library.neighbours:
+        return found
+    for index in sorted(others, key=hypotheses["fit"].item, reverse=True):
         twist = abs(turn_of(matrices[index]) / turn_of(matrices[winner]) - 1)
         if views[index] in library.neighbours[view] and twist < tuning.SAME_TURN:
             best, other = (

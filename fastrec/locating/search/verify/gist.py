@@ -151,6 +151,9 @@ def compare(gist: Record, level: Level, matrix: np.ndarray, fields: Record) -> V
         extra += is_inner * seen * _lacking(other, _stored(gist.nearby, at) * (1 / BYTE_UNIT))
     mass, outwards = simd.total(ours) + 1e-9, simd.total(outer)
     signed = simd.total(inner) + max(outwards, -tuning.OTHER_GROUND * outwards)
+    # A highlight reverses some inner edges, but only a negative reverses most of them.
+    reversed_ = -simd.total(inner) - tuning.REVERSED_SHARE * (mass - simd.total(on_outline))
+    signed -= tuning.NEGATIVE_COST * max(reversed_, 0)
     share = 0.0 if gist.is_line else tuning.GIST_SIGNED
     agreement = (
         2 * ((1 - share) * simd.total(unsigned) + share * signed) / (mass + simd.total(theirs))
