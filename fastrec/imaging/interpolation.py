@@ -20,12 +20,10 @@ def _along_row(plane: Plane, at: Vector, t: Vector) -> Vector:
     data, depth = plane
     if depth == 1:
         four = simd.gather(data, at, np.int32)
-        a, b, c, d = (
-            (four << 8) & 0xFF00,
-            four & 0xFF00,
-            (four >> 8) & 0xFF00,
-            (four >> 16) & 0xFF00,
-        )
+        a = (four << 8) & 0xFF00
+        b = four & 0xFF00
+        c = (four >> 8) & 0xFF00
+        d = (four >> 16) & 0xFF00
     else:
         halves = simd.reinterpret(simd.gather(data, at, np.int64), np.int32)
         low, high = simd.take(halves, 0, 32, 2), simd.take(halves, 1, 32, 2)
@@ -78,9 +76,7 @@ def bilinear(plane: Plane, x: Vector, y: Vector) -> tuple[Vector, Vector]:
     left = simd.minimum(simd.floor(inner_x), width - 2)
     top = simd.minimum(simd.floor(inner_y), height - 2)
     at = simd.convert(top, np.int32) * stride + simd.convert(left, np.int32) * plane.depth
-    above, below = (
-        _two_pixels(plane, at, inner_x - left),
-        _two_pixels(plane, at + stride, inner_x - left),
-    )
+    above = _two_pixels(plane, at, inner_x - left)
+    below = _two_pixels(plane, at + stride, inner_x - left)
     inside = simd.absolute(inner_x - x) + simd.absolute(inner_y - y) < 0.01
     return above + (below - above) * (inner_y - top), simd.where(inside, 1, 0)

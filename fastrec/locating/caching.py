@@ -114,11 +114,9 @@ def leaders_in(cache: Cache, rings: list[list[int]], count: int) -> np.ndarray:
 
 def _layers(cache: Cache, name: str, count: int, capacity: int) -> Layers:
     layouts = cache.array(f"{name}/layouts", LAYOUT, (count,), -1e13, 1e13)
-    n_patches, size, weights = (
-        layouts["n_patches"],
-        layouts["patch_blocks"],
-        layouts["patch_weight"],
-    )
+    n_patches = layouts["n_patches"]
+    size = layouts["patch_blocks"]
+    weights = layouts["patch_weight"]
     sound = (
         (n_patches >= 1) & (n_patches <= N_PATCHES) & (size >= 1) & (n_patches * size <= capacity)
     )

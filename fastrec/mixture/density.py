@@ -56,11 +56,9 @@ def log_likelihood(
     cos, sin, result = math.cos(angle), math.sin(angle), 0.0
     for start in range(0, samples.shape[1], LANES):
         for sample in range(start, start + LANES):
-            x, y, level = (
-                samples[X, sample] - tx,
-                samples[Y, sample] - ty,
-                int(samples[LEVEL, sample]),
-            )
+            x = samples[X, sample] - tx
+            y = samples[Y, sample] - ty
+            level = int(samples[LEVEL, sample])
             density = simd.full(0, np.float32, LANES)
             for first in range(0, n_components, LANES):
                 at = 4 * (level * n_components + first)

@@ -93,10 +93,8 @@ class LevelModel:
         return self.repertoire.arrays() | caching.arrays_of(self.quantiser, self.objects)
 
     def restored(self, lessons: Sequence[Lesson], cache: Cache) -> Self:
-        bare, quantiser = (
-            Repertoire.restored(lessons, cache),
-            caching.quantiser_in(cache, self.n_levels),
-        )
+        bare = Repertoire.restored(lessons, cache)
+        quantiser = caching.quantiser_in(cache, self.n_levels)
         objects = caching.objects_in(cache, len(bare.features), self.n_levels, self.n_components)
         return replace(self, quantiser=quantiser, repertoire=bare.with_features(objects))
 

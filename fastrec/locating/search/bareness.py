@@ -45,27 +45,21 @@ def bareness(comparison: Comparison, light: Record, likeness: np.ndarray) -> flo
         ones = total = squares = cover = own = zeros()
         for n in range(number * size, (number + 1) * size):
             block, sample = comparison.blocks[n], comparison.samples[n]
-            (u, v), weight, share = (
-                position_of(layout, block),
-                simd.read(sample.weight),
-                value_of(block.ground),
-            )
+            u, v = position_of(layout, block)
+            weight = simd.read(sample.weight)
+            share = value_of(block.ground)
             grey = simd.read(sample.grey) - ground
-            ones, total, squares = (
-                ones + weight,
-                total + weight * grey,
-                squares + weight * grey * grey,
-            )
+            ones = ones + weight
+            total = total + weight * grey
+            squares = squares + weight * grey * grey
             taught = value_of(block.grey) - share * value_of(block.taught_ground)
             cover, own = cover + (1 - share), own + gain_at(light, u, v) * taught
         if simd.total(ones) < 1:
             continue
         mean, contrast = simd.total(total) / simd.total(ones), simd.total(own) / simd.total(cover)
         contrast += light.offset - ground
-        spread, limit = (
-            simd.total(squares) / simd.total(ones) - mean**2,
-            tuning.BARE_GREY**2 * contrast**2 + 1e-9,
-        )
+        spread = simd.total(squares) / simd.total(ones) - mean**2
+        limit = tuning.BARE_GREY**2 * contrast**2 + 1e-9
         unrest = max(variance - noise, 0.0) + max(spread - noise, 0.0)
         shown = _within(unrest + mean**2, limit)
         if comparison.patches[number].ground > tuning.OUTLINE_PATCH:

@@ -113,11 +113,9 @@ def guess_light(comparison: Comparison, light: Record) -> None:
         ones = s = t = ss = tt = st = ground = zeros()
         for n in range(patch * size, (patch + 1) * size):
             block, sample = comparison.blocks[n], comparison.samples[n]
-            weight, scene, taught = (
-                simd.read(sample.weight),
-                simd.read(sample.grey),
-                value_of(block.grey),
-            )
+            weight = simd.read(sample.weight)
+            scene = simd.read(sample.grey)
+            taught = value_of(block.grey)
             ones, s, t = ones + weight, s + weight * scene, t + weight * taught
             ss, tt = ss + weight * scene * scene, tt + weight * taught * taught
             st, ground = st + weight * scene * taught, ground + value_of(block.ground)
@@ -152,11 +150,9 @@ def compare(comparison: Comparison, light: Record) -> None:
             simd.write(sample.error, error)
             simd.write(sample.change, change)
             gx, gy = predicted_slopes(block, gain, change)
-            own_x, own_y, weight = (
-                value_of(block.slope_x),
-                value_of(block.slope_y),
-                simd.read(sample.weight),
-            )
+            own_x = value_of(block.slope_x)
+            own_y = value_of(block.slope_y)
+            weight = simd.read(sample.weight)
             texture += simd.where(ground > 0, 0, own_x * own_x + own_y * own_y)
             steepness, grounds = steepness + gx * gx + gy * gy, grounds + ground
             ones, s, e = ones + weight, s + weight * scene, e + weight * error

@@ -15,11 +15,9 @@ Errors = tuple[float, float, float]
 
 def errors_of(appearance: Appearance, polished: np.void | None, pose: Pose) -> Errors:
     """Of x, y and the angle, for a hypothesis that was `polished`, or else posed by its gist."""
-    layout, gist, origin = (
-        (appearance.fine or appearance.coarse).layouts,
-        appearance.gist,
-        appearance.origin,
-    )
+    layout = (appearance.fine or appearance.coarse).layouts
+    gist = appearance.gist
+    origin = appearance.origin
     centroid = pose.to_image(origin.to_object(0))
     radius, step, x, y, angle = layout["radius"].item(), gist["step"].item(), 0.0, 0.0, 0.0
     slack = tuning.GIST_ERROR * step

@@ -121,11 +121,9 @@ def _add_points(comparison: Comparison, light: Record, n_free: int, system: Reco
             block, sample = comparison.blocks[n], comparison.samples[n]
             u, v = position_of(layout, block)
             error, change = simd.read(sample.error), simd.read(sample.change)
-            ground, out_x, out_y = (
-                value_of(block.ground),
-                value_of(block.ground_x),
-                value_of(block.ground_y),
-            )
+            ground = value_of(block.ground)
+            out_x = value_of(block.ground_x)
+            out_y = value_of(block.ground_y)
             variance = (out_x * out_x + out_y * out_y) * change * change * tuning.GROUND_DOUBT
             variance += patch_variance
             root = simd.sqrt(simd.read(sample.weight) / variance) * say

@@ -38,20 +38,17 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
     pose, std = _final_pose(query, hypotheses[winner : winner + 1], view)
     for index, value in choice.evidence.items():
         evidence[views.item(index)] = max(value, evidence.get(views.item(index), -math.inf))
-    viewpoint, symmetry = (
-        library.turntables.viewpoints.get(view),
-        library.appearances[view].symmetry,
-    )
+    score, symmetry = scores.item(winner), library.appearances[view].symmetry
     found = Found(
         view,
         pose,
         std,
-        scores.item(winner),
+        score,
         evidence,
-        viewpoint,
-        symmetry,
-        hypotheses["fit"].item(winner),
-        evidence[view] - tuning.UNTRIED_EVIDENCE * (scores.item(winner) ** 2 - tuning.MIN_SCORE**2),
+        viewpoint=library.turntables.viewpoints.get(view),
+        symmetry=symmetry,
+        fit=hypotheses["fit"].item(winner),
+        untried=evidence[view] - tuning.UNTRIED_EVIDENCE * (score**2 - tuning.MIN_SCORE**2),
     )
     if symmetry > 1 or len(choice.evidence) > 1:
         found = _with_other_angles(query, hypotheses, choice, found)
@@ -77,10 +74,8 @@ def _final_pose(query: Query, scored: np.ndarray, view: int) -> tuple[Pose, Erro
     """The pose of an array of one hypothesis, polished unless that spoils what was scored."""
     appearance, polished = query.library.appearances[view], scored.take(_FIRST)
     polish(query, polished, appearance.fine or appearance.coarse)
-    before, after = (
-        scored["matrix"][0].tolist(),
-        _similarity(polished["matrix"][0].tolist(), appearance),
-    )
+    before = scored["matrix"][0].tolist()
+    after = _similarity(polished["matrix"][0].tolist(), appearance)
     pose, (gist_step, _) = query.pose_of(view, after), query.library.steps[view].tolist()
     moved = abs(place_of(after) - place_of(before))
     moved += abs(turn_of(after) - turn_of(before)) * query.library.radii.item(view)
@@ -110,10 +105,8 @@ def _with_other_angles(query: Query, hypotheses: np.ndarray, choice: Choice, fou
     library, pose, winner = query.library, found.pose, choice.members[0]
     others: list[tuple[float, Pose]] = []
     for index, value in choice.evidence.items():
-        view, odds = (
-            hypotheses["view_number"].item(index),
-            math.exp(min(value - choice.evidence[winner], 0)),
-        )
+        view = hypotheses["view_number"].item(index)
+        odds = math.exp(min(value - choice.evidence[winner], 0))
         same = library.sources[view] == library.sources[found.view]
         if index != winner and same and odds > tuning.LIKELY_ANGLE:
             others.append((odds, query.pose_of(view, hypotheses["matrix"][index].tolist())))

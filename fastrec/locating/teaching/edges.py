@@ -65,10 +65,8 @@ def edge_points_of(sheets: Sheets, step: int, gradients: Gradients) -> np.ndarra
     priority *= sheets.above_noise(step, strength) * sheets.covered(step, tuning.EDGE_COVER)
     priority *= sheets.usable(step, tuning.EDGE_INSET)
     rows, columns = picked = _spread_out(priority, N_EDGE_POINTS)
-    at, normal = (
-        sheets.positions(step, columns, rows) + step * (offset * normal)[picked],
-        normal[picked],
-    )
+    at = sheets.positions(step, columns, rows) + step * (offset * normal)[picked]
+    normal = normal[picked]
     signed = ndimage.maximum_filter(ground, 3)[picked] < tuning.EDGE_GROUND
     return np.array([(at.real, at.imag, normal.real, normal.imag, signed)], EDGE_POINTS)
 

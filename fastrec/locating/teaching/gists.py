@@ -41,10 +41,8 @@ def gist_of(template: Template, sheets: Sheets, step: int, size: float) -> np.nd
     gist, fields, count = np.zeros(1, GIST), np.zeros(1, FIELDS), grey.size
     gist["step"], gist["width"], gist["n_points"] = step, grey.shape[1], padded(count)
     gist["zero_x"], gist["zero_y"] = zero.real, zero.imag
-    gist["weight"][0, :count], fields["grey"][0, PAD : PAD + count] = (
-        trust.ravel() > 0,
-        grey.ravel(),
-    )
+    gist["weight"][0, :count] = trust.ravel() > 0
+    fields["grey"][0, PAD : PAD + count] = grey.ravel()
     level_own_edges(gist, fields)
     x, y = (
         np.round(fields[name][0, PAD : PAD + count].clip(-1.9, 1.9) * BYTE_UNIT) for name in "xy"
@@ -67,14 +65,10 @@ def gist_of(template: Template, sheets: Sheets, step: int, size: float) -> np.nd
         gist[name][0, :count] = values.ravel()
     gist["mass"], gist["edge_energy"] = (weight * energy).sum(), energy.sum()
     gist["arm"] = max(np.sqrt(np.average(np.abs(at) ** 2, weights=weight * energy)), step)
-    gist["n_elements"], gist["is_line"] = (
-        _n_elements(edges, weight, energy),
-        _is_line(template.mask, step),
-    )
-    gist["least_deviations"], gist["least_agreement"] = (
-        tuning.LEAST_DEVIATIONS,
-        tuning.LEAST_AGREEMENT,
-    )
+    gist["n_elements"] = _n_elements(edges, weight, energy)
+    gist["is_line"] = _is_line(template.mask, step)
+    gist["least_deviations"] = tuning.LEAST_DEVIATIONS
+    gist["least_agreement"] = tuning.LEAST_AGREEMENT
     gist["tiny_agreement"] = np.interp(
         size, tuning.TINY_SIZES, (tuning.TINY_AGREEMENT, tuning.LEAST_AGREEMENT)
     ) * (size < tuning.TINY_SIZES[1])

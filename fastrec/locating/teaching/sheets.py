@@ -55,10 +55,8 @@ class Sheets(NamedTuple):
         right, bottom = int(last.real // step) + 1 + margin, int(last.imag // step) + 1 + margin
         if photographed:
             left, top = max(left, round(low.real / step)), max(top, round(low.imag / step))
-            right, bottom = (
-                min(right, round(high.real / step)),
-                min(bottom, round(high.imag / step)),
-            )
+            right = min(right, round(high.real / step))
+            bottom = min(bottom, round(high.imag / step))
 
         def cut(plane: np.ndarray, mode: Any) -> np.ndarray:
             padded = np.pad(plane, margin, mode)

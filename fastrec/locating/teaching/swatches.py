@@ -34,10 +34,8 @@ def swatches_of(template: Template, centroid: complex, coarse: Layers) -> np.nda
         :, 0
     ]
     picked = rows[chosen], columns[chosen]
-    at, level = (
-        from_plane(picked[1] + 1j * picked[0], step) - centroid,
-        planes[picked].mean() + 1e-3,
-    )
+    at = from_plane(picked[1] + 1j * picked[0], step) - centroid
+    level = planes[picked].mean() + 1e-3
     centres = (layout["patch_x"] + 1j * layout["patch_y"])[: layout["n_patches"]]
     swatches["x"], swatches["y"] = at.real, at.imag
     swatches["colours"], swatches["white"] = planes[picked] / level, 1 / level

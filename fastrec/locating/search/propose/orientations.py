@@ -131,13 +131,11 @@ def _pooled_across(line: np.ndarray, at: int) -> Vector:
 def pool_orientations(gradients: Gradients, floor: float, cells: Cells) -> None:
     """Fill `cells`, first down the rows and then across."""
     stride, (n_rows, n_columns), spare = gradients.x.shape[1], cells.plain_x.shape, cells.spare
-    doubled_x, doubled_y, plain_x, plain_y, energy = (
-        spare[0],
-        spare[1],
-        spare[2],
-        spare[3],
-        spare[4],
-    )
+    doubled_x = spare[0]
+    doubled_y = spare[1]
+    plain_x = spare[2]
+    plain_y = spare[3]
+    energy = spare[4]
     for row in range(n_rows):
         for column in range(0, stride, LANES):
             xx = yy = xy = mean_x = mean_y = simd.full(0, np.float32, LANES)

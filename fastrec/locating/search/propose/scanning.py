@@ -93,10 +93,8 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     limits = library.radii, tuning.PER_PLACE, tuning.OUTCLASSED
     best = stacked([each.take(shortlist(each, *limits)) for each in sides])
     hypotheses = hypotheses_of(best["view_number"], best["matrix"])
-    hypotheses["channel"], hypotheses["is_steady"] = (
-        best["channel"],
-        library.round[best["view_number"]],
-    )
+    hypotheses["channel"] = best["channel"]
+    hypotheses["is_steady"] = library.round[best["view_number"]]
     return hypotheses
 
 

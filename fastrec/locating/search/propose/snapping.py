@@ -56,10 +56,8 @@ def snap(points: Record, edges: np.ndarray, matrix: np.ndarray, n_free: int, lea
         total = arms = simd.full(0, np.float32, LANES)
         for n in range(0, N_EDGE_POINTS, LANES):
             u, v = simd.load(points.x, n, LANES), simd.load(points.y, n, LANES)
-            own_x, own_y = (
-                simd.load(points.normal_x, n, LANES),
-                simd.load(points.normal_y, n, LANES),
-            )
+            own_x = simd.load(points.normal_x, n, LANES)
+            own_y = simd.load(points.normal_y, n, LANES)
             x = u * turn.real - v * turn.imag + matrix[0, 2]
             y = u * turn.imag + v * turn.real + matrix[1, 2]
             nx, ny = own_x * cos - own_y * sin, own_x * sin + own_y * cos

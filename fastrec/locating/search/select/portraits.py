@@ -60,11 +60,9 @@ def _explain(
     out: np.ndarray,  # the energy explained, that shown on the object, and the object's area
 ) -> None:
     scene, grey, cover, inside = work[0], work[1], work[2], work[3]
-    (n_rows, stride), place, back = (
-        scene.shape,
-        place_of(matrix),
-        1 / (turn_of(matrix) * portrait.step),
-    )
+    n_rows, stride = scene.shape
+    place = place_of(matrix)
+    back = 1 / (turn_of(matrix) * portrait.step)
     for row in range(n_rows - 1):
         for column in range(0, stride, LANES):
             x, y = simd.lane_numbers() + (left + column), zeros() + (top + row)
@@ -81,11 +79,9 @@ def _explain(
             simd.store(inside, at, in_scene * in_portrait)
     tt = cc = tc = st = sc = ss = area = zeros()
     for at in range(stride + 1, (n_rows - 2) * stride, LANES):
-        (sx, sy), (tx, ty), (cx, cy) = (
-            scharr(scene, at, stride),
-            scharr(grey, at, stride),
-            scharr(cover, at, stride),
-        )
+        sx, sy = scharr(scene, at, stride)
+        tx, ty = scharr(grey, at, stride)
+        cx, cy = scharr(cover, at, stride)
         near = simd.load(cover, at, LANES) + simd.absolute(cx) + simd.absolute(cy) > 0
         weight = simd.where(near, simd.load(inside, at, LANES), 0)
         tx, ty, cx, cy = tx * weight, ty * weight, cx * weight, cy * weight

@@ -107,11 +107,9 @@ def _as_specimen(hypothesis: Record, own: Record, n_near_misses: int) -> float:
 @kernel
 def _score(hypotheses: np.ndarray, facts: tuple, terms: tuple[bool, float]) -> bool:
     """Returns whether any hypothesis may gain by climbing."""
-    (layouts, gists, solid, near_misses), (same_ground, hopeful), any_may_climb = (
-        facts,
-        terms,
-        False,
-    )
+    layouts, gists, solid, near_misses = facts
+    same_ground, hopeful = terms
+    any_may_climb = False
     for index in range(len(hypotheses)):
         view = hypotheses[index].view_number
         z = chance.deviations(hypotheses[index], gists[view])
