@@ -24,7 +24,8 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
     )
     is_broad = np.count_nonzero(template.mask) >= (4 * tuning.SMALL_CELLS_ACROSS) ** 2
     # Voting on the first plane is dear, so it is kept for a pattern that the second would blur.
-    steps = {edges.voting_step(template, each) for each in (wanted, max(wanted, 1 + is_broad))}
+    cheaper = max(wanted, 2.0) if is_broad else wanted
+    steps = {edges.voting_step(template, each) for each in (wanted, cheaper)}
     for step in sorted(steps, reverse=True):
         sheets = sheets_of(template, 2 * step)
         gradients = Gradients.of(sheets.grey.plane(step))
