@@ -75,7 +75,10 @@ def polish(query: Query, hypothesis: np.ndarray, layers: Layers) -> None:
     step = query.scene.pyramid.step_near(layers.layouts["step"].item() * scale)
     level, n_free = query.scene.level(step, hypothesis["channel"].item()), int(query.motion)
     is_solid = query.library.solid[hypothesis["view_number"].item()]
-    n_spare = n_free if is_solid else max(n_free, int(Motion.AFFINE))
+    # A copy that lacks the gist is partly hidden, and its cover would drive a deformation.
+    fit, agreement = hypothesis["fit"].item(), hypothesis["agreement"].item()
+    is_hidden = fit >= tuning.COPY_BAR and agreement < tuning.LEAST_AGREEMENT
+    n_spare = n_free if is_solid or is_hidden else max(n_free, int(Motion.AFFINE))
     _refine(hypothesis, _FIRST, layers, level, Effort(n_free, n_spare, tuning.FINE_TOLERANCE, 0.0))
 
 
