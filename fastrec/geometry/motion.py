@@ -63,17 +63,17 @@ def project(matrix: np.ndarray, u: Any, v: Any) -> tuple[Any, Any]:
     return x * inverse, y * inverse
 
 
-def pose_under(matrix: Matrix, pose: Pose, corner: complex = 0) -> Pose:
-    """Where a similarity, and then a shift by `corner`, take a pose."""
-    turn = turn_of(matrix)
-    at = corner + place_of(matrix) + turn * pose.place
+def pose_under(place: complex, turn: complex, pose: Pose) -> Pose:
+    """Where the similarity from p to place + turn * p takes a pose."""
+    at = place + turn * pose.place
     angle = wrapped(pose.angle - math.degrees(cmath.phase(turn)))
     return Pose(at.real, at.imag, angle, round(abs(turn) * pose.scale, 9))
 
 
+@shared
 def deformation_of(matrix: Matrix) -> complex:
     """The d for which an affine matrix takes p to place + turn p + d conj(p)."""
-    return complex(matrix[0][0] - matrix[1][1], matrix[0][1] + matrix[1][0]) / 2
+    return complex(matrix[0][0] - matrix[1][1], matrix[0][1] + matrix[1][0]) * 0.5
 
 
 @inline

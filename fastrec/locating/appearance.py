@@ -70,6 +70,7 @@ GIST = np.dtype(
         ("least_agreement", "f8"),
         ("tiny_agreement", "f8"),  # the same, for a part of few pixels
         ("is_line", "i8"),  # whether it is a drawn outline
+        ("is_blank", "i8"),  # whether its pattern is too fine to show in it
         ("x", "i1", GIST_POINTS),  # of a
         ("y", "i1", GIST_POINTS),
         ("weight", "i1", GIST_POINTS),

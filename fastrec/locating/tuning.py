@@ -52,7 +52,8 @@ ALIKE_ACROSS, ALIKE_ALONG, ALIKE_SINE = 0.8, 3, 0.4  # when two edge points are 
 CELLS_ACROSS = 19  # on an object; more tell it from clutter better, and cost as their cube
 SOLID_CELLS_ACROSS = 11  # a solid never matches exactly, so it needs less detail
 SMALL_CELLS_ACROSS = 6  # a small part takes cells of four pixels if it is this many across
-CLEAR_VOTES = 0.77  # and if they give it this mean response; a finer pattern blurs in them
+CLEAR_VOTES = 0.77  # a mean response below which a pattern blurs in the cells, and gets finer ones
+FINEST_CELLS = 0.4  # of the usual size; finer ones would need more angles than are tried
 MOST_ELONGATION = 4  # a longer object gets no finer grid, for the sake of time
 MIN_PLANE_CONTRAST = 0.15  # grey; with less, fine texture has blurred away and a finer plane serves
 TAUGHT_FLOOR = 0.004 * WHITE  # gradients below this are taken for noise
@@ -88,6 +89,7 @@ GIST_ACROSS = 21  # pixels; more tell look-alikes apart, and fewer forgive more
 GIST_STEP, LEAST_ACROSS = 2, 13  # a step that forgives a pixel, unless it leaves fewer than these
 # Steps from the photograph's border; cover well inside the outline.
 GIST_INSET, GIST_INNER = 1.3, 0.7
+BLANK_GIST = 0.2  # of the voting plane's gradients; with less, a gist shows only aliasing
 DIRECTION_RIDGE = 0.05  # bounds the weight of a rare direction
 LINE_SHARE = 0.25  # of what it encloses, for a thin figure to be a drawn outline
 SYMMETRY_BLUR, SYMMETRY_CONTRAST = 1.0, 0.12  # steps, and the share of contrast that a mark needs
@@ -168,7 +170,9 @@ LIKENESS_POWER, SOLID_LIKENESS_POWER = 4, 3  # from a little aside, nothing matc
 NEIGHBOUR_FALLOFF = 11.5  # halvings of a neighbour's say over the mean squared radius
 
 NEAR_COPY = 0.75  # a fit from which the pose of `refine` is not questioned
-BARE_FROM_FIT = 0.15  # mean squared likeness below which the light is too unsure to look for ground
+POLISHED_FIT, POLISHED_AGREEMENT = 0.45, 0.95  # below both, the gist alone gives the final pose
+# Mean squared likeness: below, the light is too unsure to look for ground; above, there is none.
+BARE_FITS = 0.15, 0.9
 GROUND_ROUNDS = 3  # of dropping greys beyond two deviations
 BARE_GREY = 0.2  # of the object's contrast: how near to the ground's grey a bare patch is
 # The same for an outline that is lost in the object's own grey.
@@ -189,6 +193,7 @@ IN_COMMON = (
 WORTH_CLIMBING, CLIMBERS = 0.8, 2  # of the minimum score, and how many at a place
 CLIMB_FROM_STEP, CLEAR_SCORE = 2, 0.6  # a finer gist adds nothing to `refine`, except near the bar
 CLIMB_ZOOM = 0.05  # the most by which a specimen's size is changed
+ZOOM_MARGIN = 0.05  # of agreement above the bar, from which its size is left alone
 CLIMB_SPAN, CLIMB_ROUNDS = 0.5, 4  # in steps of the gist
 
 LEAST_DEVIATIONS = 2.6  # above chance, in a calm scene; lower finds more, and more by chance
@@ -216,7 +221,8 @@ SURE_SCORE = 0.7  # below it, a match may be part of an object outside the angle
 OUT_OF_RANGE = 0.04  # off a score, so that a symmetric part is reported at an angle in range
 SIZE_BONUS = 0.08  # of score, for twice the edges: a whole goes before its part
 EVIDENCE = 60.0  # nats for each unit of squared score, between rivals that are not close
-UNTRIED_EVIDENCE = 30.0  # the same, against a label that was not tried and so counts at MIN_SCORE
+UNTRIED_EVIDENCE = 30.0  # the same, against a label that was not tried at a place
+UNTRIED_SCORE = 0.4  # the least at which such a label counts
 CLOSE_RIVAL, MOST_RIVALS = 0.2, 6  # score behind the first, for rivals to be compared by portrait
 OTHER_ANGLE = 15  # degrees from which a pose of the same object is a rival
 RIVAL_CORRELATION = 40  # pixels of a residual that are worth one sample

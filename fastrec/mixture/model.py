@@ -228,7 +228,9 @@ class LevelModel:
 
         curvature = [[at(a - b) + at(b - a) - at(a + b) - at(-a - b) for a in steps] for b in steps]
         information = np.array(curvature) / (4 * np.outer(steps.diagonal(), steps.diagonal()))
-        return standard_errors(information, 0, known.radius, pose, anchor)
+        return standard_errors(
+            information, 0.0, float(known.radius), anchor.turn, pose.place - anchor.place
+        )
 
 
 def _cropped(material: Material) -> Lesson:

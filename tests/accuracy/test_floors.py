@@ -89,8 +89,8 @@ def test_camera_photographs(name, data_folder):
 
 
 def test_probabilities_are_about_as_often_right_as_they_say(data_folder):
-    rows = calibration.table(data_folder)
-    assert rows[0][2] < 0.4 and rows[-1][3] >= 0.99
+    rows = calibration.table(a for each in calibration.SETS.values() for a in each(data_folder))
+    assert rows[0][2] < 0.6 and rows[-1][3] >= 0.98
     for _, count, said, right in rows:
         assert abs(said - right) < 0.05 + 2.5 * math.sqrt(said * (1 - said) / count)
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastrec.estimation import least_squares
+from fastrec.estimation.eigen import diagonalise
 from fastrec.estimation.peaks import parabola_peak
 from fastrec.estimation.posterior import label_posterior
 
@@ -38,3 +39,14 @@ def test_a_parabola_s_peak_is_recovered(at):
 def test_a_label_is_as_likely_as_its_likeliest_view():
     log_odds, labels = 1000 + np.log([1, 3, 3, 1]), np.array([0, 0, 0, 2])
     np.testing.assert_allclose(label_posterior(log_odds, labels, 3), [0.75, 0, 0.25])
+
+
+@given(st.integers(0, 999), st.integers(1, 8))
+def test_jacobi_agrees_with_lapack(seed, size):
+    rows = np.random.default_rng(seed).normal(size=(size, size))
+    symmetric, axes = rows + rows.T, np.empty((size, size))
+    diagonalise(diagonal := symmetric.copy(), axes)
+    np.testing.assert_allclose(
+        np.sort(diagonal.diagonal()), np.linalg.eigvalsh(symmetric), atol=1e-9
+    )
+    np.testing.assert_allclose(axes.T * diagonal.diagonal() @ axes, symmetric, atol=1e-7)

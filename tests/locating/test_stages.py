@@ -17,7 +17,7 @@ from fastrec.locating.search.hypotheses import hypotheses_of, shortlist
 from fastrec.locating.search.propose.orientations import edges_of
 from fastrec.locating.search.propose.snapping import snap
 from fastrec.locating.search.query import Query
-from fastrec.locating.search.refine import polish, refine
+from fastrec.locating.search.refine import Effort, refine, refine_on
 from fastrec.locating.search.scene import Scene
 from fastrec.locating.search.select import select
 from fastrec.locating.search.verify import verify, weigh
@@ -72,7 +72,8 @@ def test_one_loop_refines_every_motion_as_its_slow_twin_does(library, objects, m
     for stage in refine, weigh:
         query.in_batches(hypotheses, np.arange(1), functools.partial(stage, query))
     verify(query, hypotheses)
-    polish(query, hypotheses, fine)
+    effort = Effort(motion.value, max(motion, Motion.AFFINE).value, 0.02, 0.0)
+    refine_on(hypotheses, np.arange(1), fine, query.scene.level(1), effort)
     found = hypotheses["matrix"][0]
     twin = slow_aligner.aligned(fine, 256.0 * scene, query.scene.level(1).noise, start, motion)
     assert hypotheses["score"][0] > 0.9 and apart(start, truth) > 2

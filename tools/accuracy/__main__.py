@@ -58,11 +58,12 @@ def main():
         jobs = ((name, camera.jobs(name, args.data, args.seed)) for name in camera.SETS)
         locating_table(report, "Locating in camera photographs", jobs, geofit)
         rows = [
-            [name, str(count), cell(100 * said), cell(100 * right)]
-            for name, count, said, right in calibration.table(args.data, args.seed)
+            [name, span, str(count), cell(100 * said), cell(100 * right)]
+            for name, answers in calibration.SETS.items()
+            for span, count, said, right in calibration.table(answers(args.data, args.seed))
         ]
-        columns = ["Probability", "Answers", "Mean probability %", "Right %"]
-        report.table("Calibration on stamped letters", columns, rows)
+        columns = ["Job", "Probability", "Answers", "Mean probability %", "Right %"]
+        report.table("Calibration", columns, rows)
         views = load_coil(args.data / "coil-20")
         objects, stock = "COIL-20", pasted.turntable(views)
     else:

@@ -5,7 +5,7 @@
 3. `verify` each: how much of the object do the pixels show?
 4. `select` the hypotheses that together explain the scene.
 
-`stages` runs them in turn, and `report` turns the winners into results.
+`stages` runs them in turn, `polish` gives each winner its final pose, and `report` the results.
 """
 
 from fastrec.locating.search.propose.snapping import edge_agreements

@@ -2,54 +2,43 @@
 
 import math
 
-import numpy as np
-
-from fastrec.geometry.motion import deformation_of
-from fastrec.geometry.poses import Pose
-from fastrec.geometry.uncertainty import standard_errors
+from fastrec.geometry.motion import deformation_of, turn_of
+from fastrec.geometry.uncertainty import Errors, standard_errors
+from fastrec.jit import Record, inline, subroutine
 from fastrec.locating import tuning
-from fastrec.locating.appearance import Appearance
-
-Errors = tuple[float, float, float]
 
 
-def errors_of(appearance: Appearance, polished: np.void | None, pose: Pose) -> Errors:
-    """Of x, y and the angle, for a hypothesis that was `polished`, or else posed by its gist."""
-    layout = (appearance.fine or appearance.coarse).layouts
-    gist = appearance.gist
-    origin = appearance.origin
-    centroid = pose.to_image(origin.to_object(0))
-    radius, step, x, y, angle = layout["radius"].item(), gist["step"].item(), 0.0, 0.0, 0.0
-    slack = tuning.GIST_ERROR * step
-    if polished is not None:
-        count, is_shrunken = polished["n_fitted"], layout["step"].item() > 1
-        correlation = tuning.SHRUNKEN_CORRELATION if is_shrunken else tuning.CORRELATION
-        x, y, angle = standard_errors(
-            information=polished["information"][:count, :count] / correlation,
-            doubt=tuning.PIXELATION + tuning.GRAIN_DOUBT * layout["grain"].item(),
-            radius=radius,
-            pose=pose,
-            anchor=Pose(centroid.real, centroid.imag, pose.angle - origin.angle, pose.scale),
-        )
-        skew = tuning.DEFORMED_TURN * abs(deformation_of(polished["matrix"].tolist()))
+@subroutine
+def errors_of(
+    hypothesis: Record, layout: Record, gist: Record, origin: complex, is_round: bool
+) -> Errors:
+    """The errors at the view's point `origin`. Without `information`, the gist gave the pose."""
+    turn, count = turn_of(hypothesis.matrix), hypothesis.n_fitted
+    x, y, angle, slack = 0.0, 0.0, 0.0, tuning.GIST_ERROR * gist.step
+    if hypothesis.information[0, 0] > 0:
+        doubt = tuning.PIXELATION + tuning.GRAIN_DOUBT * layout.grain
+        information = hypothesis.information[:count, :count]
+        x, y, angle = standard_errors(information, doubt, layout.radius, turn, turn * origin)
+        skew = tuning.DEFORMED_TURN * abs(deformation_of(hypothesis.matrix))
         angle = math.hypot(angle, math.degrees(skew))
-        slack = min(slack, _slack(polished, radius, step))
-    turn = slack / gist["arm"].item() if appearance.symmetry else 1.0
-    shift = math.hypot(slack * pose.scale, turn * abs(pose.place - centroid) / math.sqrt(2))
-    return math.hypot(x, shift), math.hypot(y, shift), math.hypot(angle, math.degrees(turn))
+        slack = min(slack, _slack(hypothesis, layout.radius, gist.step))
+    swing = 1.0 if is_round else slack / gist.arm  # radians
+    shift = abs(turn) * math.hypot(slack, swing * abs(origin) / math.sqrt(2))
+    return math.hypot(x, shift), math.hypot(y, shift), math.hypot(angle, math.degrees(swing))
 
 
-def _slack(polished: np.void, radius: float, gist_step: int) -> float:
+@inline
+def _slack(polished: Record, radius: float, gist_step: int) -> float:
     """Where patches are out of place, it is open which of them the pose should follow.
 
     Those that fit too badly to have a say may lie farther off. And a deformation that still leaves
     a misfit is that of a solid, whose near and far parts move differently.
     """
-    wobble, misfit = float(polished["wobble"]), float(polished["misfit"])
+    wobble, misfit = polished.wobble, polished.misfit
     astray = misfit * wobble**2 / (wobble**2 + tuning.CLEAR_WOBBLE**2)
-    deformation = radius * abs(deformation_of(polished["matrix"].tolist()))
-    return math.hypot(
-        tuning.WOBBLE_ERROR * wobble,
-        tuning.ASTRAY_ERROR * astray * gist_step,
-        tuning.PARALLAX_ERROR * deformation * misfit**2,
+    parallax = radius * abs(deformation_of(polished.matrix)) * misfit**2
+    return math.sqrt(
+        (tuning.WOBBLE_ERROR * wobble) ** 2
+        + (tuning.ASTRAY_ERROR * astray * gist_step) ** 2
+        + (tuning.PARALLAX_ERROR * parallax) ** 2
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.geometry.motion import Matrix, Motion, pose_under
+from fastrec.geometry.motion import Matrix, Motion, place_of, pose_under, turn_of
 from fastrec.geometry.poses import Pose
 from fastrec.locating import tuning
 from fastrec.locating.library import Library
@@ -34,7 +34,8 @@ class Query(NamedTuple):
 
     def pose_of(self, view: int, matrix: Matrix) -> Pose:
         """The object's pose in the whole image, under a hypothesis."""
-        return pose_under(matrix, self.library.appearances[view].origin, self.scene.corner)
+        origin = self.library.appearances[view].origin
+        return pose_under(place_of(matrix) + self.scene.corner, turn_of(matrix), origin)
 
     def in_batches(
         self,

@@ -13,7 +13,7 @@ import numpy as np
 
 from fastrec.estimation import least_squares
 from fastrec.estimation.least_squares import SYSTEM, add_prior
-from fastrec.geometry.motion import MAX_FREE, Motion, lever, move, store_slopes, turn_of
+from fastrec.geometry.motion import MAX_FREE, lever, move, store_slopes
 from fastrec.jit import Record, inline, kernel, simd, subroutine
 from fastrec.jit.simd import LANES, zeros
 from fastrec.locating import tuning
@@ -37,7 +37,6 @@ from fastrec.locating.search.scene import Level
 
 _GAIN, _OFFSET, _SLOPE_X, _SLOPE_Y, _BLUR, _MOTION = range(6)  # the order of the unknowns
 _TURN, _HELD = 2, 1e-9  # its place among the parameters of motion, and a prior that holds it
-_FIRST = np.zeros(1, np.intp)
 _CHUNK = 16 * LANES  # equations that are summed at a time
 _ROWS = (_MOTION + MAX_FREE + 1) * _CHUNK
 assert _MOTION + MAX_FREE <= least_squares.MAX_UNKNOWNS
@@ -63,23 +62,15 @@ def refine(query: Query, batch: Batch) -> None:
     """Improve hypotheses on their coarse layers, in place, and give up the hopeless ones early."""
     least_fit = (query.min_score * tuning.COPY_BAR / tuning.MIN_SCORE) ** 2 + 1e-9
     effort = Effort(int(query.motion), int(query.motion), tuning.COARSE_TOLERANCE, least_fit)
-    _refine(batch.hypotheses, batch.indices, query.library.stack.coarse, batch.coarse_level, effort)
+    refine_on(
+        batch.hypotheses, batch.indices, query.library.stack.coarse, batch.coarse_level, effort
+    )
 
 
-def polish(query: Query, hypothesis: np.ndarray, layers: Layers) -> None:
-    """Refine an array of one hypothesis on one layer, to the end, and fill in its `information`.
-
-    A part that is a little larger or tilted is fitted as such, lest that bias its pose.
-    """
-    scale = abs(turn_of(hypothesis["matrix"][0].tolist()))
-    step = query.scene.pyramid.step_near(layers.layouts["step"].item() * scale)
-    level, n_free = query.scene.level(step, hypothesis["channel"].item()), int(query.motion)
-    is_solid = query.library.solid[hypothesis["view_number"].item()]
-    # A copy that lacks the gist is partly hidden, and its cover would drive a deformation.
-    fit, agreement = hypothesis["fit"].item(), hypothesis["agreement"].item()
-    is_hidden = fit >= tuning.COPY_BAR and agreement < tuning.LEAST_AGREEMENT
-    n_spare = n_free if is_solid or is_hidden else max(n_free, int(Motion.AFFINE))
-    _refine(hypothesis, _FIRST, layers, level, Effort(n_free, n_spare, tuning.FINE_TOLERANCE, 0.0))
+@inline
+def _correlation(layout: Record) -> float:
+    """Neighbouring errors are alike, so it takes this many points to make one sample."""
+    return tuning.CORRELATION if layout.step == 1 else tuning.SHRUNKEN_CORRELATION
 
 
 @inline
@@ -154,8 +145,8 @@ def _add_points(comparison: Comparison, light: Record, n_free: int, system: Reco
             simd.total(stiffness) + 1e-20
         )
     spread = max(simd.total(squares) / leverage, tuning.LEAST_SPREAD)
-    correlation = tuning.CORRELATION if layout.step == 1 else tuning.SHRUNKEN_CORRELATION
-    wobble = max(pulls - tuning.WOBBLE_NOISE * correlation * spread * n_pulling, 0.0) / leverage
+    by_noise = tuning.WOBBLE_NOISE * _correlation(layout) * spread * n_pulling
+    wobble = max(pulls - by_noise, 0.0) / leverage
     return Scatter(spread, math.sqrt(wobble))
 
 
@@ -214,13 +205,14 @@ def _step(
 
 
 @kernel
-def _refine(
+def refine_on(
     hypotheses: np.ndarray,
     chosen: np.ndarray,
     layers: Layers,  # each view's, or one for all
     level: Level,
     effort: Effort,
 ) -> None:
+    """Refine hypotheses in place. With no `least_fit`, fill in their `information` too."""
     samples, patches = simd.scratch(FINE_BLOCKS, SAMPLE), simd.scratch(N_PATCHES, PATCH)
     system, final = simd.scratch(1, SYSTEM)[0], effort.least_fit == 0
     for index in chosen:
@@ -251,9 +243,9 @@ def _refine(
             if moved < tolerance * layout.step and (iteration or final):
                 break
         if final:
-            information = hypothesis.information
+            information, trust = hypothesis.information, 1 / (spread * _correlation(layout))
             least_squares.marginal_information(
-                system, _MOTION, hypothesis.n_fitted, 1 / spread, information
+                system, _MOTION, hypothesis.n_fitted, trust, information
             )
-        elif fit > tuning.BARE_FROM_FIT:
+        elif tuning.BARE_FITS[0] < fit < tuning.BARE_FITS[1]:
             hypothesis.bareness = bareness(comparison, light, hypothesis.likeness)

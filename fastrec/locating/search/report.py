@@ -1,23 +1,18 @@
-"""From the chosen hypotheses to results: the final pose, its errors and the viewpoint."""
+"""From the chosen hypotheses to results: a pose, its rivals and the viewpoint."""
 
 import math
 
 import numpy as np
 
-from fastrec.geometry.motion import deformation_of, place_of, set_similarity, turn_of
+from fastrec.geometry.motion import turn_of
 from fastrec.geometry.poses import Pose, wrapped
 from fastrec.geometry.viewpoints import Sighting, between
 from fastrec.locating import tuning
-from fastrec.locating.appearance import Appearance
-from fastrec.locating.search.errors import Errors, errors_of
+from fastrec.locating.search.polish import final_pose
 from fastrec.locating.search.query import Query
-from fastrec.locating.search.refine import polish
 from fastrec.locating.search.select import Choice
-from fastrec.locating.search.verify import agreement_of
 from fastrec.parallel import even_slices, thread_map
 from fastrec.protocols import Found
-
-_FIRST = np.zeros(1, np.intp)
 
 
 def report(query: Query, hypotheses: np.ndarray, choices: list[Choice]) -> list[Found]:
@@ -35,10 +30,15 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
     library, (winner, *others) = query.library, choice.members
     views, scores = hypotheses["view_number"], hypotheses["score"]
     view, evidence = views.item(winner), dict[int, float]()
-    pose, std = _final_pose(query, hypotheses[winner : winner + 1], view)
+    pose, std = final_pose(query, hypotheses[winner : winner + 1], view)
     for index, value in choice.evidence.items():
         evidence[views.item(index)] = max(value, evidence.get(views.item(index), -math.inf))
     score, symmetry = scores.item(winner), library.appearances[view].symmetry
+    # A label that was not tried here would fare about as well as the other wrong ones.
+    wrong = (
+        scores.item(n) for n in others if library.labels[views.item(n)] != library.labels[view]
+    )
+    untried = min(max([tuning.UNTRIED_SCORE, *wrong]), tuning.MIN_SCORE)
     found = Found(
         view,
         pose,
@@ -48,7 +48,7 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
         viewpoint=library.turntables.viewpoints.get(view),
         symmetry=symmetry,
         fit=hypotheses["fit"].item(winner),
-        untried=evidence[view] - tuning.UNTRIED_EVIDENCE * (score**2 - tuning.MIN_SCORE**2),
+        untried=evidence[view] - tuning.UNTRIED_EVIDENCE * (score**2 - untried**2),
     )
     if symmetry > 1 or len(choice.evidence) > 1:
         found = _with_other_angles(query, hypotheses, choice, found)
@@ -68,36 +68,6 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
             pose = query.pose_of(views.item(index), matrices[index].tolist())
             return _moved_towards(found, pose, *between(best, other))
     return found
-
-
-def _final_pose(query: Query, scored: np.ndarray, view: int) -> tuple[Pose, Errors]:
-    """The pose of an array of one hypothesis, polished unless that spoils what was scored."""
-    appearance, polished = query.library.appearances[view], scored.take(_FIRST)
-    polish(query, polished, appearance.fine or appearance.coarse)
-    before = scored["matrix"][0].tolist()
-    after = _similarity(polished["matrix"][0].tolist(), appearance)
-    pose, (gist_step, _) = query.pose_of(view, after), query.library.steps[view].tolist()
-    moved = abs(place_of(after) - place_of(before))
-    moved += abs(turn_of(after) - turn_of(before)) * query.library.radii.item(view)
-    if not query.options.allows_angle(pose.angle) or not (
-        moved < tuning.SMALL_MOVE * gist_step * pose.scale
-        or not appearance.fine
-        or agreement_of(query, polished) > scored["agreement"].item() - tuning.POLISH_LOSS
-    ):
-        pose = query.pose_of(view, before)
-        return pose, errors_of(appearance, None, pose)
-    return pose, errors_of(appearance, polished[0], pose)
-
-
-def _similarity(matrix: list[list[float]], appearance: Appearance) -> list[list[float]]:
-    """The similarity nearest to an affine matrix on the object, so a long one's length counts."""
-    if abs(deformation := deformation_of(matrix)) < 1e-9:
-        return matrix
-    layout = appearance.coarse.layouts[0]
-    points, nearest = layout["patch_x"] + 1j * layout["patch_y"], np.empty((3, 3))
-    elongation = complex(np.vdot(points, points.conj()) / (np.vdot(points, points).real + 1e-9))
-    set_similarity(nearest, place_of(matrix), turn_of(matrix) + deformation * elongation)
-    return nearest.tolist()
 
 
 def _with_other_angles(query: Query, hypotheses: np.ndarray, choice: Choice, found: Found) -> Found:

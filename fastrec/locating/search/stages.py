@@ -7,12 +7,10 @@ import warnings
 import numpy as np
 
 from fastrec.geometry.motion import Motion
-from fastrec.geometry.poses import Pose
 from fastrec.imaging.pyramid import MIN_SIDE
 from fastrec.locating import tuning
 from fastrec.locating.library import Library, stacked
 from fastrec.locating.search import propose
-from fastrec.locating.search.errors import errors_of
 from fastrec.locating.search.hypotheses import hypotheses_of
 from fastrec.locating.search.query import Batch, Query
 from fastrec.locating.search.refine import refine
@@ -111,6 +109,6 @@ def _rehearse(query: Query) -> None:
     select(query, hypotheses, np.zeros(len(query.library.appearances)))
     if query.library.appearances[0].portrait:
         log_likelihoods(query, hypotheses)
+    hypotheses["fit"] = 1  # so that it is polished
     report(query, hypotheses, [Choice([0], {0: 0.0})])
-    errors_of(query.library.appearances[0], hypotheses[0], Pose(0, 0, 0))
     query.library.rehearsed = True

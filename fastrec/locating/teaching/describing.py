@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastrec.imaging.gradients import Gradients
-from fastrec.imaging.pyramid import nearest_step
+from fastrec.imaging.pyramid import STEPS, nearest_step
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Appearance
 from fastrec.locating.teaching import edges, gists, patches
@@ -22,11 +22,7 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
         edges.voting_step(template, wanted)
         * (tuning.SOLID_COARSE_STEP if solid else tuning.COARSE_STEP)
     )
-    is_broad = np.count_nonzero(template.mask) >= (4 * tuning.SMALL_CELLS_ACROSS) ** 2
-    # Voting on the first plane is dear, so it is kept for a pattern that the second would blur.
-    cheaper = max(wanted, 2.0) if is_broad else wanted
-    steps = {edges.voting_step(template, each) for each in (wanted, cheaper)}
-    for step in sorted(steps, reverse=True):
+    for step in _voting_steps(template, wanted, solid):
         sheets = sheets_of(template, 2 * step)
         gradients = Gradients.of(sheets.grey.plane(step))
         voters, own_votes = edges.voters_of(sheets, step, gradients)
@@ -41,7 +37,7 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
         own_votes=own_votes,
         voters=voters,
         edge_points=edges.edge_points_of(sheets, step, gradients),
-        gist=gists.gist_of(template, sheets, gist_step, size),
+        gist=gists.gist_of(template, sheets, gist_step, size, step),
         swatches=swatches_of(template, sheets.centroid - sheets.padding, coarse),
         coarse=coarse,
         fine=None if solid else patches.fine_layer(sheets, coarse_step),
@@ -49,3 +45,11 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
         channel=int(template.channel),
         symmetry=symmetry_of(portrait) if portrait else 1,
     )
+
+
+def _voting_steps(template: Template, wanted: float, solid: bool) -> list[int]:
+    """The planes to try, cheapest first. A pattern near the size of a cell blurs in it."""
+    is_broad = np.count_nonzero(template.mask) >= (4 * tuning.SMALL_CELLS_ACROSS) ** 2
+    coarsest = edges.voting_step(template, max(wanted, 2.0) if is_broad else wanted)
+    finest = edges.voting_step(template, wanted * (1 if solid else tuning.FINEST_CELLS))
+    return [step for step in reversed(STEPS) if finest <= step <= coarsest]

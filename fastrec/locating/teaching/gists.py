@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft, ndimage
 
+from fastrec.imaging.gradients import slopes_of
 from fastrec.imaging.pyramid import STEPS, nearest_step
 from fastrec.jit.simd import padded
 from fastrec.locating import tuning
@@ -26,7 +27,9 @@ def gist_step(template: Template, size: float) -> int:
     return step
 
 
-def gist_of(template: Template, sheets: Sheets, step: int, size: float) -> np.ndarray:
+def gist_of(
+    template: Template, sheets: Sheets, step: int, size: float, voting_step: int
+) -> np.ndarray:
     """An array of one `GIST`."""
     cover = 1 - sheets.ground.values(step)
     cover /= cover.max()
@@ -67,12 +70,21 @@ def gist_of(template: Template, sheets: Sheets, step: int, size: float) -> np.nd
     gist["arm"] = max(np.sqrt(np.average(np.abs(at) ** 2, weights=weight * energy)), step)
     gist["n_elements"] = _n_elements(edges, weight, energy)
     gist["is_line"] = _is_line(template.mask, step)
+    gist["is_blank"] = _steepness(sheets, step) < tuning.BLANK_GIST * _steepness(
+        sheets, voting_step
+    )
     gist["least_deviations"] = tuning.LEAST_DEVIATIONS
     gist["least_agreement"] = tuning.LEAST_AGREEMENT
     gist["tiny_agreement"] = np.interp(
         size, tuning.TINY_SIZES, (tuning.TINY_AGREEMENT, tuning.LEAST_AGREEMENT)
     ) * (size < tuning.TINY_SIZES[1])
     return gist
+
+
+def _steepness(sheets: Sheets, step: int) -> float:
+    """The RMS gradient of a plane, away from the photograph's border."""
+    slopes, trust = slopes_of(sheets.grey.plane(step)), sheets.usable(step, 2 * tuning.GIST_INSET)
+    return float(np.sqrt(np.average(np.abs(slopes) ** 2, weights=trust))) if trust.any() else np.nan
 
 
 def _rarity(edges: np.ndarray, energy: np.ndarray, at: np.ndarray) -> np.ndarray:

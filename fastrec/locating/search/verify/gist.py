@@ -118,6 +118,8 @@ def _in_common(gist: Record, fields: Record) -> float:
 @subroutine
 def compare(gist: Record, level: Level, matrix: np.ndarray, fields: Record) -> Verdict:
     """The gist under a matrix, beside the scene."""
+    if gist.is_blank:  # only a copy can be told, and nothing speaks against one
+        return Verdict(0.0, 1.0, 1.0, 0.0)
     width = gist.width
     for at in range(0, gist.n_points, LANES):
         number = simd.lane_numbers() + at
@@ -186,19 +188,19 @@ def _nudge(gist: Record, matrix: np.ndarray, parameter: int, steps: float) -> No
 
 @subroutine
 def climb(
-    gist: Record, level: Level, matrix: np.ndarray, is_steady: bool, may_zoom: bool, fields: Record
+    gist: Record, level: Level, matrix: np.ndarray, is_steady: bool, enough: float, fields: Record
 ) -> None:
     """Move a matrix to the nearest peak of agreement, by parabolas along one parameter at a time.
 
     Fine texture, such as a thread, can hold `refine` where the object as a whole is not. The size
-    may change too, though only a little.
+    may change a little too, unless the agreement is `enough` without that.
     """
     here = compare(gist, level, matrix, fields).agreement
     for round_ in range(tuning.CLIMB_ROUNDS):
         farthest = 0.0
         for parameter in range(_ZOOM + 1):
             if (parameter == _TURN and is_steady) or (
-                parameter == _ZOOM and (round_ or not may_zoom)
+                parameter == _ZOOM and (round_ or here > enough)
             ):
                 continue
             span = (

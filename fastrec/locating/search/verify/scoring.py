@@ -79,8 +79,8 @@ def _compare_gists(
         ):
             continue
         if task == _CLIMB:
-            may_zoom = hypothesis.score < tuning.CLEAR_SCORE
-            gist.climb(own, level, hypothesis.matrix, hypothesis.is_steady, may_zoom, fields)
+            enough = chance.specimen_bar(hypothesis, own, 0) + tuning.ZOOM_MARGIN
+            gist.climb(own, level, hypothesis.matrix, hypothesis.is_steady, enough, fields)
         verdict = gist.compare(own, level, hypothesis.matrix, fields)
         hypothesis.agreement, hypothesis.in_common = verdict.agreement, verdict.in_common
         hypothesis.seen, hypothesis.outline = verdict.seen, verdict.outline
