@@ -1,5 +1,8 @@
 """Find and recognise objects from a few photographs, in milliseconds on a CPU."""
 
+# Dependencies import these late, which Python refuses once the main thread has ended.
+import concurrent.futures.process
+import concurrent.futures.thread  # noqa: F401
 import importlib
 from typing import TYPE_CHECKING, Any
 

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from fastrec.errors import BadImage
 from fastrec.geometry.poses import Pose
-from fastrec.imaging.reading import listed, read_mask
+from fastrec.imaging.reading import read_mask
+from fastrec.imaging.sources import several
 from fastrec.lessons import Example
 from fastrec.protocols import SearchOptions
 
@@ -32,12 +34,12 @@ def checked_examples(
     bgr: bool = False,
 ) -> list[Example]:
     """The arguments of `fit`, image by image, for a model that has `n_known` lessons already."""
-    images = listed(images)
+    images = list(several(images))
     count = len(images)
     check_view_count(n_known + count)
     columns = (
         checked_labels(labels, count),
-        one_each(masks if masks is None else listed(masks, "masks"), count, "masks"),
+        one_each(masks if masks is None else several(masks, "masks"), count, "masks"),
         checked_poses(poses, count),
         checked_viewpoints(viewpoints, count),
     )
@@ -143,6 +145,6 @@ def _with_region(search: SearchOptions, region: Any, shape: tuple[int, ...]) -> 
         left, top = float(columns[0]), float(rows[0])
         width, height = float(columns[-1]) + 1 - left, float(rows[-1]) + 1 - top
     if min(width, height, left + width, top + height, shape[1] - left, shape[0] - top) <= 0:
-        raise ValueError(f"region (x, y, width, height) misses the {shape[1]}x{shape[0]} scene")
+        raise BadImage(f"region (x, y, width, height) misses the {shape[1]}x{shape[0]} scene")
     box = left - 0.5, top - 0.5, left + width - 0.5, top + height - 0.5
     return search._replace(box=box, mask=mask)

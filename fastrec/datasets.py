@@ -16,7 +16,7 @@ from fastrec.files import replacing
 from fastrec.imaging.reading import read_image
 
 COIL_20_URL = (
-    "https://www.cs.columbia.edu/CAVE/databases/SLAM_coil-20_coil-100/coil-20/coil-20-proc.zip"
+    "https://cave.cs.columbia.edu/old/databases/SLAM_coil-20_coil-100/coil-20/coil-20-proc.zip"
 )
 
 
@@ -69,5 +69,8 @@ def _downloaded(url: str) -> Path:
             if not zipfile.is_zipfile(file.name):
                 raise OSError("the answer is not a whole ZIP archive")
     except OSError as error:
-        raise OSError(f"cannot download {url}: {error}; give a local copy instead") from error
+        raise OSError(
+            f"cannot download {url}: {error}. Pass a local folder or ZIP archive, as in "
+            f"load_coil('coil-20-proc.zip'), or save the archive as {path}"
+        ) from error
     return path

@@ -12,7 +12,8 @@ import numpy as np
 from fastrec import arguments, storage
 from fastrec.estimation.posterior import label_posterior
 from fastrec.geometry.poses import Pose
-from fastrec.imaging.reading import ImageLike, read_with_pixels, several
+from fastrec.imaging.reading import ImageLike, read_with_pixels
+from fastrec.imaging.sources import several
 from fastrec.locating import AppearanceModel
 from fastrec.mixture import LevelModel
 from fastrec.parallel.batches import Errors, stream
@@ -40,8 +41,6 @@ class Locator:
         colour: bool = True,
     ) -> None:
         self.priors, self.channels = dict(priors or {}), channels
-        if not all(isinstance(p, Real) and 0 < float(p) < math.inf for p in self.priors.values()):
-            raise ValueError("priors must be positive numbers")
         self._is_bgr()
         self._hold(AppearanceModel(colour=colour))
 
@@ -140,7 +139,7 @@ class Locator:
     def locate_many(
         self, scenes: Iterable[ImageLike], errors: Errors = "raise", **options: Any
     ) -> Iterator[Any]:
-        """`locate` for each scene in turn, on every core, reading only a little ahead.
+        """`locate` for each scene in turn, on every core, reading a few ahead.
 
         With `errors="return"`, a bad image yields its exception and the rest are still done.
         """
@@ -168,7 +167,7 @@ class Locator:
         self._check_fitted()
         options = self.model_.options | {"channels": self.channels}
         file = storage.ModelFile.of("locator", self.model_, options)
-        storage.save(path, file._replace(priors=list(self.priors.items())))
+        storage.save(path, file._replace(priors=list(self._weighed.items())))
 
     @classmethod
     def _restored(cls, file: storage.ModelFile) -> Self:
@@ -187,15 +186,25 @@ class Locator:
         return Photograph(picture.grey, pixels if colour and pixels.ndim == 3 else None)
 
     def _check_fitted(self) -> None:
+        """Also take up `priors` that have been edited."""
         if not self.views_:
             raise ValueError("this Locator knows no objects yet: call fit first")
+        if (self.priors or {}) != self._weighed:
+            self._weigh_labels()
 
     def _hold(self, model: LocatingMethod) -> Self:
         self.model_, self.views_ = model, model.views
-        self._label_priors = {view.label: self.priors.get(view.label, 1) for view in self.views_}
+        self._weigh_labels()
+        return self
+
+    def _weigh_labels(self) -> None:
+        priors = dict(self.priors or {})
+        if not all(isinstance(p, Real) and 0 < float(p) < math.inf for p in priors.values()):
+            raise ValueError("priors must be positive numbers")
+        self._label_priors = {view.label: priors.get(view.label, 1) for view in self.views_}
         self._total_prior = math.fsum(self._label_priors.values())
         self._log_priors = np.log([self._label_priors[view.label] for view in self.views_])
-        return self
+        self._weighed = priors
 
     def _match(self, found: Found) -> Match:
         view = self.views_[found.view]

@@ -7,13 +7,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 
 from fastrec import arguments, storage
 from fastrec.estimation.posterior import label_posterior
 from fastrec.geometry.poses import wrapped
 from fastrec.geometry.viewpoints import WIDEST_GAP, Sighting, between
 from fastrec.hmm.views import PublishedViews
-from fastrec.imaging.reading import ImageLike, listed, read_image, several
+from fastrec.imaging.reading import ImageLike, read_image
+from fastrec.imaging.sources import several
 from fastrec.parallel.batches import Errors, stream
 from fastrec.protocols import RecognisingMethod
 from fastrec.recognition.model import ElasticViews
@@ -55,27 +57,30 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def fit(
         self,
-        images: Iterable[ImageLike],
-        labels: Iterable[Hashable],
+        X: Iterable[ImageLike],
+        y: Iterable[Hashable],
         viewpoints: Iterable[float | None] | None = None,
     ) -> Self:
-        """Learn a view from each image, and forget any others.
+        """Learn a view from each image in `X`, with its label in `y`, and forget any others.
 
         `viewpoints` are degrees round the object.
         """
-        return self._teach(self._blank(), images, labels, viewpoints)
+        return self._teach(self._blank(), X, y, viewpoints)
 
     def partial_fit(
         self,
-        images: Iterable[ImageLike],
-        labels: Iterable[Hashable],
+        X: Iterable[ImageLike],
+        y: Iterable[Hashable],
+        classes: Iterable[Hashable] | None = None,
+        *,
         viewpoints: Iterable[float | None] | None = None,
-        classes: Any = None,
     ) -> Self:
-        """As `fit`, but keep what was learnt before. scikit-learn's `classes` is not needed."""
-        if not hasattr(self, "model_"):
-            return self.fit(images, labels, viewpoints)
-        return self._teach(self.model_, images, labels, viewpoints)
+        """As `fit`, but keep what was learnt before.
+
+        scikit-learn's `classes`, the labels that `y` may hold, is never needed.
+        """
+        model = self.model_ if hasattr(self, "model_") else self._blank()
+        return self._teach(model, X, y, viewpoints, classes)
 
     def remove(self, *labels: Hashable, views: Iterable[int] = ()) -> Self:
         """Forget whole objects, or single `views` by their places in `labels_`."""
@@ -101,7 +106,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return Identity(self.labels_[best], score, probability, known, viewpoint)
 
     def identify_many(self, images: Iterable[ImageLike], errors: Errors = "raise") -> Iterator[Any]:
-        """`identify` for each image in turn, on every core, reading only a little ahead.
+        """`identify` for each image in turn, on every core, reading a few ahead.
 
         With `errors="return"`, a bad image yields its exception and the rest are still done.
         """
@@ -113,24 +118,22 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         scores, evidence = self._compare(image)
         return [(int(n), float(scores[n])) for n in np.argsort(-evidence, kind="stable")[:count]]
 
-    def predict(self, images: Iterable[ImageLike]) -> np.ndarray:
+    def predict(self, X: Iterable[ImageLike]) -> np.ndarray:
         """The best label for each image."""
         self._check_fitted()
-        best = np.fromiter(stream(self._best_view, several(images)), np.intp)
+        best = np.fromiter(stream(self._best_view, several(X)), np.intp)
         return self.classes_[self._class_numbers[best]]
 
-    def predict_proba(self, images: Iterable[ImageLike]) -> np.ndarray:
+    def predict_proba(self, X: Iterable[ImageLike]) -> np.ndarray:
         """(n_images, n_classes) posteriors, in the order of `classes_`."""
         self._check_fitted()
-        rows = list(stream(self._probabilities, several(images)))
+        rows = list(stream(self._probabilities, several(X)))
         return np.reshape(rows, (-1, len(self.classes_)))
 
-    def score(self, images: Any, labels: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of images whose label is predicted, whatever the labels' type."""
-        images = listed(images)
-        pairs = zip(
-            arguments.checked_labels(labels, len(images)), self.predict(images), strict=True
-        )
+        predicted = self.predict(X)
+        pairs = zip(arguments.checked_labels(y, len(predicted)), predicted, strict=True)
         return float(np.average([true == found for true, found in pairs], weights=sample_weight))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -139,6 +142,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         options = self.get_params() | self.model_.options
         del options["method"]
         storage.save(path, storage.ModelFile.of("recognizer", self.model_, options))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
 
     @classmethod
     def _restored(cls, file: storage.ModelFile) -> Self:
@@ -156,9 +164,21 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         coding = self.window, self.overlap, self.n_coefficients, self.wavelet
         return PublishedViews(*coding, self.n_states, self.min_covar)
 
-    def _teach(self, model: RecognisingMethod, images: Any, labels: Any, viewpoints: Any) -> Self:
+    def _teach(
+        self,
+        model: RecognisingMethod,
+        images: Any,
+        labels: Any,
+        viewpoints: Any,
+        classes: Any = None,
+    ) -> Self:
         n_known = len(model.lessons)
         examples = arguments.checked_examples(n_known, images, labels, viewpoints=viewpoints)
+        if classes is not None and (unlisted := {each.label for each in examples} - set(classes)):
+            raise ValueError(
+                f"classes lacks the label {unlisted.pop()!r}; if you meant viewpoints, pass them "
+                "as viewpoints=..."
+            )
         return self._hold(model.taught(examples))
 
     def _hold(self, model: RecognisingMethod) -> Self:

@@ -46,7 +46,7 @@ def test_the_archive_is_downloaded_once(folder, site):
 @pytest.mark.parametrize("name", ["missing.zip", "page.zip"])
 def test_a_failed_download_is_not_cached(folder, site, tmp_path, name):
     (folder.parent / "page.zip").write_text("<html>moved</html>")
-    with pytest.raises(OSError, match="cannot download"):
+    with pytest.raises(OSError, match=r"cannot download.*load_coil\("):
         load_coil(url=f"{site}/{name}")
     assert not list((tmp_path / "cache").iterdir())
 

@@ -378,3 +378,15 @@ def test_a_search_needs_under_ten_bytes_a_pixel(objects, size, dtype):
     tracemalloc.stop()
     fastrec.set_threads(usual)
     assert peak < 10 * scene.size
+
+
+def test_edited_priors_count_at_once(objects):
+    cup = objects["cup"].image
+    locator = Locator().fit([cup, cup], ["a", "b"])
+    for label in "b", "a":
+        locator.priors[label] = 1000 * locator.priors.get("b", 1)
+        (match,) = locator.locate(cup)
+        assert match.label == label and match.probability == pytest.approx(0.999, abs=1e-4)
+    locator.priors = {"a": -1}
+    with pytest.raises(ValueError, match="positive"):
+        locator.locate(cup)

@@ -82,7 +82,8 @@ def test_an_alpha_channel_hides_the_backdrop(recognizer):
 def test_adding_and_removing_equal_teaching_at_once(lessons, objects, maker):
     few = [each[::6] for each in lessons]
     stepwise = maker().partial_fit([objects["cup"].image] * 2, ["cup", "coffee"])
-    stepwise.partial_fit(*(each[:4] for each in few)).partial_fit(*(each[4:] for each in few))
+    for part in np.s_[:4], np.s_[4:]:
+        stepwise.partial_fit(few[0][part], few[1][part], viewpoints=few[2][part])
     query = sample_solid("coffee", 127).image
     assert stepwise.remove("cup", views=[1]).identify(query) == maker().fit(*few).identify(query)
     assert stepwise.classes_.tolist() == NAMES
@@ -152,3 +153,10 @@ def test_probabilities_are_calibrated_on_coil_20(data_folder):
     right, sure = chances.argmax(axis=1) == np.repeat(range(20), 36), chances.max(axis=1)
     for group in sure < 0.8, sure >= 0.8:
         assert right[group].mean() == pytest.approx(sure[group].mean(), abs=0.1)
+
+
+@pytest.mark.parametrize("white", [1.0, 255.0, 4095, 65535])
+def test_the_published_method_sees_one_picture_alike_at_any_depth(objects, white):
+    dim = objects["cup"].image // 2 + 20
+    recognizer = Recognizer.paper().fit([dim], ["cup"])
+    assert recognizer.identify(dim / 255 * white).score == pytest.approx(1, abs=1e-3)

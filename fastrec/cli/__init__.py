@@ -1,14 +1,19 @@
 """The `fastrec` command. The library is imported only once a command needs it."""
 
+import io
 import os
 import sys
 
 from fastrec.cli.commands import app
 from fastrec.cli.terminal import complain
+from fastrec.errors import ClusterError
 
 
 def main() -> None:
     """Run a command. A user's mistake ends in one line and exit status 1 or, for usage, 2."""
+    for stream in sys.stdout, sys.stderr:  # a redirected one has a code page on Windows
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="fastrec")
     except SystemExit as stop:
@@ -16,6 +21,6 @@ def main() -> None:
             sys.stdout.flush()
             os._exit(130)
         raise
-    except (ValueError, TypeError, OSError) as error:
+    except (ValueError, TypeError, OSError, ClusterError) as error:
         complain(error)
         sys.exit(1)

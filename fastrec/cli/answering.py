@@ -1,15 +1,11 @@
 """`fastrec locate` and `fastrec recognize`."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import fastrec
 from fastrec.cli.terminal import complain, tracked
-from fastrec.files import replacing
-
-OVERLAY_SUFFIX = ".overlay.png"
 
 
 def load_kind(path: Path, kind: str) -> Any:
@@ -30,7 +26,7 @@ class Batch:
         self, many: Callable[..., Iterator[Any]], files: list[str], **options: Any
     ) -> None:
         # Workers of a cluster do not share this process's working folder.
-        paths = (str(Path(file).absolute()) for file in files)
+        paths = [str(Path(file).absolute()) for file in files]
         self.files, self.n_bad, self._results = files, 0, many(paths, errors="return", **options)
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
@@ -42,23 +38,3 @@ class Batch:
                 self.n_bad += 1
             else:
                 yield file, result
-
-
-def picture_paths(folder: Path, files: list[str]) -> Callable[[str], Path]:
-    """Where each file's picture goes: under a name that no other picture or input has."""
-    root = os.path.commonpath([Path(file).resolve().parent for file in files])
-    folder.mkdir(parents=True, exist_ok=True)
-
-    def path_of(file: str) -> Path:
-        inner = Path(file).resolve().relative_to(root)
-        path = folder / inner.with_name(inner.name + OVERLAY_SUFFIX)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
-
-    return path_of
-
-
-def save_picture(figure: Any, path: Path) -> None:
-    """Write a figure in the format that its name ends in."""
-    with replacing(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower() or "png", dpi=120)

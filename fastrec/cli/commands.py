@@ -8,9 +8,11 @@ import typer
 from typer import Argument, Option
 
 import fastrec
-from fastrec.cli.answering import Batch, load_kind, picture_paths, save_picture
+from fastrec.cli.answering import Batch, load_kind
 from fastrec.cli.output import IDENTITY_COLUMNS, MATCH_COLUMNS, Format, printer, row_of
+from fastrec.cli.pictures import check_is_replaceable, check_spares, overlay_paths, save_picture
 from fastrec.cli.terminal import say, working
+from fastrec.files import locked
 
 app = typer.Typer(
     help="Find and recognise objects from a few photographs.",
@@ -56,6 +58,7 @@ ScaleRange = Annotated[
 Polarities = Annotated[
     Polarity | None, Option(help="any: negatives too. same: a ground as light or dark as taught.")
 ]
+Force = Annotated[bool, Option("--force", help="Replace the output file, whatever it is.")]
 Box = tuple[int, int, int, int] | None
 
 
@@ -73,7 +76,7 @@ def train(
     kind: Annotated[Kind | None, Option(help="The estimator; a locator unless told.")] = None,
     paper: Annotated[bool, Option("--paper", help="Use the published method.")] = False,
     add: Annotated[bool, Option("--add", help="Add to the model in the output file.")] = False,
-    force: Annotated[bool, Option("--force", help="Replace the output file.")] = False,
+    force: Force = False,
     no_colour: Annotated[bool, Option("--no-colour", help="Find a part in any colour.")] = False,
     label: Label = None,
     crop: Annotated[Box, Option(metavar="X Y WIDTH HEIGHT", help="Teach this part only.")] = None,
@@ -87,11 +90,15 @@ def train(
 
     lessons = examples(sources, label, view_step)
     lessons = [each._replace(mask=each.mask or (str(mask) if mask else None)) for each in lessons]
-    with working(scheduler):
-        teaching.check_examples(lessons, sources, output)
-        estimator = teaching.estimator_for(output, kind, paper, add, force, not no_colour)
+    check_spares(output, [*sources, *(name for e in lessons for name in (e.file, e.mask) if name)])
+    teaching.check_examples(lessons)
+    recipe = teaching.Recipe(kind, paper, colour=not no_colour)
+    with working(scheduler), locked(output):
+        if output.exists() and not (add or force):
+            raise ValueError(f"{output} exists; use --add to extend it, or --force to replace it")
+        estimator = recipe.loaded(output) if add else recipe.blank()
         teaching.teach(estimator, lessons, crop)
-    estimator.save(output)
+        estimator.save(output)
     say(f"Wrote {output}. Images: {len(lessons)}; labels: {len({each.label for each in lessons})}.")
 
 
@@ -118,13 +125,13 @@ def locate(
     with working(scheduler):
         locator, files = load_kind(model, Kind.locator), image_files(images)
         batch = Batch(locator.locate_many, files, max_matches=max_matches, region=region, **options)
-        path_of = overlays and picture_paths(overlays, files)
+        pictures = overlays and overlay_paths(overlays, files, model)
         print_row = printer(form, MATCH_COLUMNS, files, [view.label for view in locator.views_])
         for file, matches in batch:
             for match in matches or [None]:
                 print_row(row_of(file, match, MATCH_COLUMNS))
-            if path_of:
-                save_picture(fastrec.drawing.draw_matches(file, matches), path_of(file))
+            if pictures:
+                save_picture(fastrec.drawing.draw_matches(file, matches), pictures[file])
     raise typer.Exit(batch.n_bad > 0)
 
 
@@ -142,12 +149,12 @@ def recognize(
     with working(scheduler):
         recognizer, files = load_kind(model, Kind.recognizer), image_files(images)
         batch = Batch(recognizer.identify_many, files)
-        path_of = overlays and picture_paths(overlays, files)
+        pictures = overlays and overlay_paths(overlays, files, model)
         print_row = printer(form, IDENTITY_COLUMNS, files, recognizer.labels_)
         for file, identity in batch:
             print_row(row_of(file, identity, IDENTITY_COLUMNS))
-            if path_of:
-                save_picture(fastrec.drawing.draw_nearest(recognizer, file), path_of(file))
+            if pictures:
+                save_picture(fastrec.drawing.draw_nearest(recognizer, file), pictures[file])
     raise typer.Exit(batch.n_bad > 0)
 
 
@@ -184,10 +191,12 @@ def show(
     image: Annotated[
         Path | None, Option(help="Draw this image's likelihood over pose, or its nearest views.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Draw what a model has learnt."""
-    if image and output.resolve() == image.resolve():
-        raise ValueError(f"the picture would replace {image}; choose another --output")
+    check_spares(output, [model, image or model])
+    if not force:
+        check_is_replaceable(output)
     with working():
         estimator = fastrec.load(model)
         if image is None:
@@ -217,10 +226,13 @@ def demo(
     output: Annotated[Path, Option("--output", "-o", help="The picture to write.")] = Path(
         "fastrec-demo.png"
     ),
+    force: Force = False,
 ) -> None:
     """Teach, find and recognise some sample objects."""
     from fastrec.cli.demo import run
 
+    if not force:
+        check_is_replaceable(output)
     with working():
         save_picture(run(), output)
     say(f"Wrote {output}.")

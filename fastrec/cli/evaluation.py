@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fastrec.cli.answering import Batch
-from fastrec.cli.tables import Entry
+from fastrec.cli.tables import Entry, composed
 from fastrec.cli.terminal import printable, say
 from fastrec.geometry.poses import wrapped
 from fastrec.locator import Locator
@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
     @property
     def found(self) -> str:
         """The answer's label as text."""
-        return _NOTHING if self.answer is None else str(self.answer.label)
+        return _NOTHING if self.answer is None else composed(self.answer.label)
 
     @property
     def right(self) -> bool:
@@ -57,7 +57,7 @@ def evaluate(estimator: Any, truth: dict[str, list[Entry]], options: dict, n_wor
         batch = Batch(estimator.identify_many, list(truth))
     taught = [view.label for view in estimator.views_] if locating else estimator.labels_
     listed = {each.label for examples in truth.values() for each in examples if each.label}
-    if strangers := sorted(listed - set(map(str, taught))):
+    if strangers := sorted(listed - set(map(composed, taught))):
         say(f"warning: the model has no label {', '.join(map(repr, strangers[:5]))}")
     for file, answer in batch:
         shown = [each for each in truth[file] if each.label]
@@ -76,7 +76,7 @@ def paired(examples: list[Entry], matches: list[Any]) -> list[Outcome]:
 
     def cost(example: Entry, match: Any) -> float:
         if example.pose is None:
-            return 1e6 * (1 + (str(match.label) != example.label)) - match.score
+            return 1e6 * (1 + (composed(match.label) != example.label)) - match.score
         distance = math.dist(example.pose[:2], (match.x, match.y))
         return distance if distance < min(match.view.shape) * match.scale / 4 else math.inf
 

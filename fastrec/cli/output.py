@@ -11,7 +11,7 @@ from fastrec.cli.tables import FORMULA_SIGNS
 from fastrec.cli.terminal import printable
 
 Row = dict[str, Any]
-MATCH_COLUMNS = "x y angle scale viewpoint score probability std_x std_y std_angle".split()  # noqa: SIM905
+MATCH_COLUMNS = "x y angle scale viewpoint score probability std_x std_y std_angle symmetry".split()  # noqa: SIM905
 IDENTITY_COLUMNS = ["known", "viewpoint", "score", "probability"]
 
 

@@ -6,23 +6,36 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from fastrec.cli.answering import OVERLAY_SUFFIX
-from fastrec.cli.tables import Entry, read_table
+from fastrec.cli.pictures import OVERLAY_SUFFIX
+from fastrec.cli.tables import Entry, composed, read_table
+from fastrec.cli.terminal import say
 from fastrec.datasets import coil_numbers
+from fastrec.imaging.decoding import image_suffixes
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".webp", ".gif"}
-TABLE_SUFFIXES = {".csv", ".tsv"}
+_TABLE_SUFFIXES = {".csv", ".tab", ".tsv", ".txt"}
+_WORKBOOK_SUFFIXES = {".numbers", ".ods", ".xls", ".xlsx"}
 
 
 def image_files(sources: list[Path]) -> list[str]:
     """The files themselves, and the images in each folder and below it."""
     files: list[str] = []
     for source in sources:
-        found = list(_images_in(source)) if source.is_dir() else [str(source)]
-        if not found:
-            raise ValueError(f"there are no images in {source}")
-        files += found
+        files += _images_in(source) if source.is_dir() else [str(source)]
     return files
+
+
+def _images_in(folder: Path) -> list[str]:
+    images: list[str] = []
+    others: list[str] = []
+    for file in _files_in(folder):
+        (images if file.suffix.lower() in image_suffixes() else others).append(str(file))
+    if not images:
+        example = f"; it holds other files, such as {others[0]}" if others else ""
+        raise ValueError(f"there are no images in {folder}{example}")
+    if others:
+        count = "1 file that is not an image:" if len(others) == 1 else None
+        say(f"Skipped {count or f'{len(others)} files that are not images, such as'} {others[0]}")
+    return images
 
 
 def examples(
@@ -31,7 +44,9 @@ def examples(
     """Labelled images. A label comes from a table, `label`, a subfolder or the file's name."""
     found = []
     for source in sources:
-        if source.suffix.lower() in TABLE_SUFFIXES:
+        if source.suffix.lower() in _WORKBOOK_SUFFIXES:
+            raise ValueError(f"{source} is a workbook; save its sheet as 'CSV UTF-8'")
+        if source.suffix.lower() in _TABLE_SUFFIXES and not source.is_dir():
             if label is not None:
                 raise ValueError(f"{source} has its own labels; leave --label out")
             found += read_table(source)
@@ -47,11 +62,15 @@ def examples(
                 and numbers[1]
                 and numbers[1] * (view_step or _view_step(path.parent.resolve()))
             )
-            found.append(Entry(file, name if label is None else label, viewpoint=viewpoint))
+            found.append(
+                Entry(file, composed(name if label is None else label), viewpoint=viewpoint)
+            )
     return found
 
 
-def _images_in(folder: Path) -> Iterator[str]:
+def _files_in(folder: Path) -> Iterator[Path]:
+    """All but hidden files and our own pictures."""
+
     def refuse(error: OSError) -> None:
         raise error
 
@@ -63,9 +82,8 @@ def _images_in(folder: Path) -> Iterator[str]:
         )
         folders[:] = sorted(loop_free, key=_naturally)
         for name in sorted(names, key=_naturally):
-            ours = name.endswith(OVERLAY_SUFFIX)
-            if not (name.startswith(".") or ours) and Path(name).suffix.lower() in IMAGE_SUFFIXES:
-                yield str(Path(root, name))
+            if not (name.startswith(".") or name.endswith(OVERLAY_SUFFIX)):
+                yield Path(root, name)
 
 
 def _naturally(name: str) -> str:

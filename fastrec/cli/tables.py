@@ -31,18 +31,30 @@ def read_table(path: Path) -> list[Entry]:
         raise ValueError(f"{path} is not UTF-8; save it as 'CSV UTF-8'") from None
     delimiter, header, rows = _split(path, text)
     cells = [(line, dict(zip(header, row, strict=False))) for line, row in rows]
-    commas = delimiter != "," and any("," in row.get(n, "") for _, row in cells for n in _NUMBERS)
+    decimal_mark = "." if delimiter == "," else _decimal_mark([row for _, row in cells])
     examples = []
     for (line, named), (_, row) in zip(cells, rows, strict=True):
         try:
             if any(row[len(header) :]):
                 raise ValueError("it has more cells than the header")
-            examples.append(_example(named, path.parent, commas))
+            examples.append(_example(named, path.parent, decimal_mark))
         except ValueError as error:
             raise ValueError(f"{path}, line {line}: {error}") from None
     if not examples:
         raise ValueError(f"{path} has no rows under its header")
     return examples
+
+
+def _decimal_mark(rows: list[dict[str, str]]) -> str | None:
+    """The point or the comma, if the numbers that can be read in only one way agree on it."""
+    marks = {
+        mark
+        for row in rows
+        for name in _NUMBERS
+        if not _is_ambiguous(text := _bare(row.get(name, "")), name)
+        for mark in re.findall("[.,]", text)[-1:]
+    }
+    return marks.pop() if len(marks) == 1 else None
 
 
 def _split(path: Path, text: str) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
@@ -71,16 +83,28 @@ def _column(cell: str) -> str:
     return _NAMES.get(name, name)
 
 
-def _example(row: dict[str, str], folder: Path, decimal_commas: bool) -> Entry:
+def _example(row: dict[str, str], folder: Path, decimal_mark: str | None) -> Entry:
     file, label, mask = (_text(row.get(name, "")) for name in ("file", "label", "mask"))
-    *pose, viewpoint = (_number(row.get(name, ""), name, decimal_commas) for name in _NUMBERS)
+    *pose, viewpoint = (_number(row.get(name, ""), name, decimal_mark) for name in _NUMBERS)
     if not file or (not label and any(value is not None for value in pose)):
         raise ValueError(f"its {'label' if file else 'file'} is empty")
     given = tuple(value for value in pose if value is not None)
     if len(given) in (1, 2):
         raise ValueError("a pose needs all of x, y and angle")
-    file, mask = (name and str(folder / name.replace("\\", "/")) for name in (file, mask))
-    return Entry(file, unicodedata.normalize("NFC", label), given or None, viewpoint, mask or None)
+    file, mask = (name and _path(folder, name) for name in (file, mask))
+    return Entry(file, composed(label), given or None, viewpoint, mask or None)
+
+
+def composed(label: object) -> str:
+    """A label with each accent in one character, as it is typed; macOS splits them in names."""
+    return unicodedata.normalize("NFC", str(label))
+
+
+def _path(folder: Path, name: str) -> str:
+    """A file, whichever way its name and the table spell an accent."""
+    name = name.replace("\\", "/")
+    spellings = name, composed(name), unicodedata.normalize("NFD", name)
+    return str(folder / next((each for each in spellings if (folder / each).exists()), name))
 
 
 def _text(cell: str) -> str:
@@ -88,14 +112,25 @@ def _text(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_SIGNS) else cell
 
 
-def _number(cell: str, name: str, decimal_commas: bool) -> float | None:
-    text = re.sub(r"\s|°$|^'", "", cell).replace("\u2212", "-")
-    if not text:
+def _bare(cell: str) -> str:
+    return re.sub(r"\s|°$|^'", "", cell).replace("\u2212", "-")
+
+
+def _is_ambiguous(text: str, name: str) -> bool:
+    """Whether a number's one mark could separate thousands, as it cannot in an angle."""
+    return name in ("x", "y") and bool(re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text))
+
+
+def _number(cell: str, name: str, decimal_mark: str | None) -> float | None:
+    if not (text := _bare(cell)):
         return None
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+\.\d*|[-+]?[1-9]\d{0,2}(\.\d{3})+,\d*", text):
         text = text.replace(min(",.", key=text.index), "")
-    elif re.fullmatch(r"[-+]?[1-9]\d{0,2}" + (r"\.\d{3}" if decimal_commas else r",\d{3}"), text):
-        raise ValueError(f"{name} '{cell}' is ambiguous; save it without a thousands separator")
+    elif _is_ambiguous(text, name) and text[-4] != decimal_mark:
+        raise ValueError(
+            f"{name} '{cell}' is ambiguous; save it without a thousands separator, or with "
+            "other than three decimals"
+        )
     if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
         raise ValueError(f"{name} '{cell}' is not a number")
     return float(text.replace(",", "."))

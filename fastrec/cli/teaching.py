@@ -1,28 +1,23 @@
 """`fastrec train`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import fastrec
 from fastrec.cli.tables import Entry
 from fastrec.cli.terminal import progress
+from fastrec.errors import LessonError
 from fastrec.imaging.backdrop import content_of
 from fastrec.imaging.reading import read_mask, read_pixels
-from fastrec.parallel.batches import LessonError, watched
+from fastrec.parallel.batches import watched
 
 Box = tuple[int, int, int, int]
 
 
-def check_examples(examples: list[Entry], sources: list[Path], output: Path) -> None:
-    """Refuse what would lose an input, or teach something other than was meant."""
-    inputs = {
-        *map(str, sources),
-        *(name for each in examples for name in (each.file, each.mask) if name),
-    }
-    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
-        raise ValueError(f"the model would replace the input {output}; choose another --output")
+def check_examples(examples: list[Entry]) -> None:
+    """Refuse what would teach something other than was meant."""
     poses: dict[tuple[str, str | None], Any] = {}
     for each in examples:
         if not each.label:
@@ -34,23 +29,25 @@ def check_examples(examples: list[Entry], sources: list[Path], output: Path) -> 
             )
 
 
-def estimator_for(
-    output: Path, kind: str | None, paper: bool, add: bool, force: bool, colour: bool
-) -> Any:
-    """A new estimator, or with `add` the one in `output`."""
-    if add:
-        estimator = fastrec.load(output)
-        if kind not in (None, type(estimator).__name__.lower()) or paper or not colour:
-            raise ValueError(f"--add keeps the kind, method and colour of {output}; leave them out")
+class Recipe(NamedTuple):
+    """The options that say what kind of model to teach."""
+
+    kind: str | None = None
+    paper: bool = False
+    colour: bool = True
+
+    def blank(self) -> Any:
+        """A new estimator."""
+        if self.kind == "recognizer":
+            return fastrec.Recognizer.paper() if self.paper else fastrec.Recognizer()
+        return fastrec.Locator.paper() if self.paper else fastrec.Locator(colour=self.colour)
+
+    def loaded(self, path: Path) -> Any:
+        """The estimator in a file, which the options must not contradict."""
+        estimator = fastrec.load(path)
+        if self not in (Recipe(), Recipe(type(estimator).__name__.lower())):
+            raise ValueError(f"--add keeps the kind, method and colour of {path}; leave them out")
         return estimator
-    if output.exists() and not force:
-        raise ValueError(f"{output} exists; use --add to extend it, or --force to replace it")
-    if not output.parent.is_dir():
-        raise ValueError(f"there is no folder {output.parent} to write the model in")
-    maker = fastrec.Recognizer if kind == "recognizer" else fastrec.Locator
-    if not (colour or paper or kind == "recognizer"):  # the others see grey anyway
-        return fastrec.Locator(colour=False)
-    return maker.paper() if paper else maker()
 
 
 def teach(estimator: Any, examples: list[Entry], crop: Box | None) -> None:

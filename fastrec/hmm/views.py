@@ -8,6 +8,7 @@ import numpy as np
 
 from fastrec.arguments import numbers
 from fastrec.cache import Arrays, Cache
+from fastrec.errors import BadImage
 from fastrec.hmm.bank import HMMBank
 from fastrec.hmm.parameters import checked_parameters
 from fastrec.hmm.wavelets import MAX_WINDOW, wavelet_sequence
@@ -19,6 +20,7 @@ from fastrec.parallel.batches import stream, study
 _OPTIONS = "window", "overlap", "n_coefficients", "wavelet", "n_states", "min_covar"
 MAX_STATES = 64
 MAX_PIXELS = 1024 * 1024
+_WHITES, _OVERSHOOT = (1, 255, 4095, 65535), 2  # noise and filters take floats beyond white
 _TOLERANCE = 3.0  # nats
 _MAX_ITERATIONS = 20
 # Overlapping windows are far from independent, so a sequence counts as this many observations.
@@ -105,7 +107,7 @@ class PublishedViews:
     def _coded(self, material: Material) -> tuple[Lesson, np.ndarray]:
         picture = (lesson := material.read()).picture()
         if picture.grey.min() == picture.grey.max():
-            raise ValueError("it has no contrast")
+            raise BadImage("it has no contrast")
         return lesson, self._sequence(*picture)
 
     def _train(self, sequences: list[np.ndarray]) -> tuple[HMMBank, list[float]]:
@@ -122,8 +124,14 @@ class PublishedViews:
 
     def _sequence(self, grey: np.ndarray, opaque: np.ndarray | None = None) -> np.ndarray:
         if grey.size > MAX_PIXELS:
-            raise ValueError(f"the paper's method takes crops of up to {MAX_PIXELS} pixels")
-        if grey.dtype != np.uint8:  # `min_covar` is in 8-bit grey levels
-            grey = (grey - grey.min()) * (255 / (np.ptp(grey) or 1))
+            raise BadImage(f"the paper's method takes crops of up to {MAX_PIXELS} pixels")
+        grey = grey if grey.dtype == np.uint8 else _in_8_bit_levels(grey)
         grey = grey if opaque is None else grey * opaque
         return wavelet_sequence(grey, self.window, self.overlap, self.n_coefficients, self.wavelet)
+
+
+def _in_8_bit_levels(grey: np.ndarray) -> np.ndarray:
+    """As `min_covar` is. One picture gives the same levels from 0 to 1, in bytes or in 16 bits."""
+    peak = float(np.abs(grey).max())
+    white = next((each for each in _WHITES if peak <= _OVERSHOOT * each), peak)
+    return grey * np.float32(255 / (white if peak > 1 / 255 else peak or 1))

@@ -7,6 +7,7 @@ import numpy as np
 import pywt
 from scipy import sparse
 
+from fastrec.errors import BadImage
 from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES
 
@@ -33,7 +34,7 @@ def wavelet_sequence(
     if not 1 <= n_coefficients <= window**2:
         raise ValueError(f"n_coefficients must be 1 to {window**2}, not {n_coefficients}")
     if pixels.ndim != 2 or min(pixels.shape) < window:
-        raise ValueError(f"need a grey image of at least {window}x{window}, not {pixels.shape}")
+        raise BadImage(f"need a grey image of at least {window}x{window}, not {pixels.shape}")
     step = max(1, round(window * (1 - overlap)))
     rows, columns = (np.arange(0, side - window + 1, step) for side in pixels.shape)
     corners = np.add.outer(rows * pixels.shape[1], columns).ravel()

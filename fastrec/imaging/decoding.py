@@ -1,43 +1,115 @@
 """Image files as arrays: upright as a viewer shows them, and with every bit of their depth."""
 
+import contextlib
+import functools
 import os
-from typing import IO, Any
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 
-MAX_PIXELS = 150_000_000
-_BITS, _PHOTOMETRIC, _ORIENTATION, _PLANAR = 258, 262, 274, 284  # TIFF tags
+from fastrec.errors import BadImage
+
+MAX_PIXELS, MAX_SIDE = 150_000_000, 250_000
+_TOO_LARGE = f"beyond the limit of {MAX_PIXELS // 10**6} megapixels"
+_TIFF_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
+_NO_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "WMF"}  # that Pillow lists as well
+_PNG_DEPTH_AT = 24  # the byte of a file that holds its bits for each sample
+_WHITE_IS_ZERO, _RGB = 0, 2  # TIFF's kinds of colour
 
 
 def check_size(width: int, height: int) -> None:
-    """Refuse an image beyond the limit, before it is decoded or copied."""
+    """Refuse an image beyond the limits, before it is decoded or copied."""
     if width * height > MAX_PIXELS:
-        raise ValueError(
-            f"{width}x{height} is beyond the limit of {MAX_PIXELS // 10**6} megapixels"
-        )
+        raise BadImage(f"{width}x{height} is {_TOO_LARGE}")
+    if max(width, height) > MAX_SIDE:
+        raise BadImage(f"{width}x{height} is beyond the limit of {MAX_SIDE:,} pixels a side")
+
+
+@functools.cache
+def image_suffixes() -> frozenset[str]:
+    """The endings, in lower case, of the files that can be read."""
+    _add_heif()
+    formats = Image.registered_extensions().items()
+    return frozenset(end for end, name in formats if name in Image.OPEN.keys() - _NO_PICTURES)
+
+
+@functools.cache
+def _add_heif() -> None:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False)
 
 
 def decode_file(path: str | os.PathLike[str], colour: bool) -> np.ndarray:
-    """The pixels of a file."""
-    with open(path, "rb") as file:  # noqa: PTH123  Pillow misreads some turned TIFFs by path
-        try:
-            return _decode_open(file, colour)
-        except Image.DecompressionBombError:
-            raise ValueError(
-                f"it is beyond the limit of {MAX_PIXELS // 10**6} megapixels"
-            ) from None
-        except Exception as error:  # damaged files make decoders raise almost anything
-            raise ValueError(error) from error
+    """The pixels of a file. Without `colour` they may be grey, which is quicker."""
+    with Path(path).open("rb") as file, _refusing_damage():
+        if file.peek(4).startswith(_TIFF_SIGNATURES):
+            return _tiff(file, None, colour)
+        _add_heif()
+        return _pixels_of(Image.open(file), colour)
 
 
 def decode(image: Image.Image, colour: bool) -> np.ndarray:
-    """The pixels of a Pillow image. Without `colour` they may be grey, which is quicker."""
+    """The pixels of a Pillow image. One that is not loaded yet is read as its file would be."""
+    with _refusing_damage():
+        if image.format == "TIFF" and (file := _unread_file(image)):
+            return _tiff(file, image.tell(), colour)
+        return _pixels_of(image, colour)
+
+
+@contextlib.contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except Image.UnidentifiedImageError:
+        raise BadImage("it is not an image of a known format") from None
+    except Image.DecompressionBombError:
+        raise BadImage(f"it is {_TOO_LARGE}") from None
+    except (BadImage, MemoryError, ImportError):
+        raise
+    except Exception as error:  # damaged files make decoders raise almost anything
+        raise BadImage(f"it is damaged or of an unusual kind ({error})") from error
+
+
+def _unread_file(image: Any) -> BinaryIO | None:
+    return image.fp if getattr(image, "tile", None) else None
+
+
+def _pixels_of(image: Image.Image, colour: bool) -> np.ndarray:
     check_size(*image.size)
-    white_is_zero = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC) == 0
-    image = ImageOps.exif_transpose(image)
+    if image.format in _NO_PICTURES:
+        raise Image.UnidentifiedImageError
+    if (pixels := _deep(image)) is None:
+        pixels = _converted(image, colour)
+    exif = Image.Image.getexif(image)  # a PNG's own method would decode it again
+    return _upright(pixels, exif.get(ExifTags.Base.Orientation))
+
+
+def _deep(image: Image.Image) -> np.ndarray | None:
+    """The pixels of a file whose colours Pillow would cut down to eight bits."""
+    if not (file := _unread_file(image)) or image.tell():
+        return None
+    file.seek(0)
+    if image.format == "PPM" and image.mode in ("RGB", "I"):
+        import netpbmfile
+
+        return np.asarray(netpbmfile.imread(file))
+    is_deep_png = image.format == "PNG" and file.read(_PNG_DEPTH_AT + 1)[-1] == 16
+    if is_deep_png or (image.format == "JPEG2000" and image.mode in ("RGB", "RGBA", "LA")):
+        import imagecodecs
+
+        file.seek(0)
+        return (imagecodecs.png_decode if is_deep_png else imagecodecs.jpeg2k_decode)(file.read())
+    return None
+
+
+def _converted(image: Image.Image, colour: bool) -> np.ndarray:
     if image.mode.startswith(("I", "F")):  # Pillow turns white-is-zero round at 8 bits only
-        return -np.asarray(image, float) if white_is_zero else np.asarray(image)
+        kind = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation)
+        return _negative(np.asarray(image)) if kind == _WHITE_IS_ZERO else np.asarray(image)
     if image.has_transparency_data:
         return np.asarray(image.convert("RGBA"))
     if image.mode == "LAB":
@@ -45,58 +117,42 @@ def decode(image: Image.Image, colour: bool) -> np.ndarray:
     return np.asarray(image.convert("RGB" if colour and image.mode not in ("1", "L") else "L"))
 
 
-def _decode_open(file: IO[bytes], colour: bool) -> np.ndarray:
-    try:
-        image: Any = Image.open(file)
-    except Image.UnidentifiedImageError:
-        file.seek(0)
-        if file.read(2) in (b"II", b"MM"):
-            return _unusual_tiff(file)
-        raise ValueError("it is not an image of a known format") from None
-    check_size(*image.size)
-    tags = getattr(image, "tag_v2", {})
-    if tags and image.n_frames > 1 and _second_page_size(file) == image.size:
-        raise ValueError(
-            f"it is a stack of {image.n_frames} images; save the one to use on its own"
-        )
-    if image.mode not in ("RGB", "RGBA"):
-        return decode(image, colour)
-    if tags.get(_PLANAR) == 2 and max(tags[_BITS]) > 8:
-        return _unusual_tiff(file)
-    if image.format not in ("PNG", "TIFF") or ";16" not in str(image.tile[0].args):
-        return decode(image, colour)
-    # Pillow keeps each sample's upper byte; told the other byte order, it keeps the lower.
-    upper = np.asarray(ImageOps.exif_transpose(image), np.uint16)
-    image = Image.open(file)
-    image.tile = [tile._replace(args=_other_order(tile.args)) for tile in image.tile]
-    return upper << 8 | np.asarray(ImageOps.exif_transpose(image))
-
-
-def _second_page_size(file: IO[bytes]) -> tuple[int, int]:
-    """A smaller second page is only a preview."""
-    other = Image.open(file)
-    other.seek(1)
-    return other.size
-
-
-def _other_order(arguments: Any) -> Any:
-    if isinstance(arguments, tuple):
-        return _other_order(arguments[0]), *arguments[1:]
-    return arguments[:-1] + ("L" if arguments.endswith("B") else "B")
-
-
-def _unusual_tiff(file: IO[bytes]) -> np.ndarray:
-    """Doubles, float colour and deep colour planes, which Pillow cannot read."""
+def _tiff(file: BinaryIO, number: int | None, colour: bool) -> np.ndarray:
+    """The page with this number, or else the one image among any smaller previews."""
     import tifffile
 
-    file.seek(0)
-    with tifffile.TiffFile(file) as tiff:
-        page = tiff.pages.first
+    with tifffile.TiffFile(file, offset=0) as tiff:
+        pages: list[Any] = list(tiff.pages) if number is None else [tiff.pages[number]]
+        page = max(pages, key=lambda each: (not each.is_reduced, each.size))
         check_size(page.imagewidth, page.imagelength)
-        if len(tiff.pages) > 1 or page.imagedepth > 1 or page.samplesperpixel > 4:
-            raise ValueError("it is a stack of images; save the one to use on its own")
-        pixels = np.moveaxis(page.asarray(), [page.axes.index(axis) for axis in "YX"], [0, 1])
-        pixels = -pixels.astype(float) if page.photometric == 0 else pixels
-        turn = int(page.tags.valueof(_ORIENTATION, 1))
-    pixels = pixels.swapaxes(0, 1) if turn > 4 else pixels
-    return pixels[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
+        count = sum(each.shape[:2] == page.shape[:2] and not each.is_mask for each in pages)
+        if (count := count * page.imagedepth) > 1:
+            raise BadImage(f"it is a stack of {count} images; save the one to use on its own")
+        if page.photometric > _RGB or page.bitspersample < 8:  # Pillow converts palettes and inks
+            (image := Image.open(file)).seek(page.index)
+            return _pixels_of(image, colour)
+        return _upright(_tiff_pixels(page), page.tags.valueof(ExifTags.Base.Orientation))
+
+
+def _tiff_pixels(page: Any) -> np.ndarray:
+    n_colours = 3 if page.photometric == _RGB else 1
+    if page.samplesperpixel > 4:
+        raise BadImage(f"it has {page.samplesperpixel} channels; save the one to use on its own")
+    pixels = np.moveaxis(page.asarray(maxworkers=1), [page.axes.index(a) for a in "YX"], [0, 1])
+    if page.samplesperpixel == n_colours + 1 and not any(page.extrasamples):
+        pixels = pixels[..., :n_colours]  # a spare channel that is no alpha
+    if page.photometric == _WHITE_IS_ZERO:
+        pixels = np.atleast_3d(pixels)
+        pixels[..., 0] = _negative(pixels[..., 0])
+    return pixels
+
+
+def _negative(pixels: np.ndarray) -> np.ndarray:
+    return -pixels if pixels.dtype.kind == "f" else ~pixels
+
+
+def _upright(pixels: np.ndarray, orientation: Any) -> np.ndarray:
+    """By an EXIF orientation, from 1 to 8. Anything else leaves the pixels as they are."""
+    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
+    down, across = (-1 if orientation in each else 1 for each in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return pixels[::down, ::across]

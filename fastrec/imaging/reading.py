@@ -1,12 +1,12 @@
 """Whatever users hand over as an image, as one kind of grey array."""
 
 import os
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from fastrec.errors import BadImage, NotAnImage
 from fastrec.imaging.decoding import check_size, decode, decode_file
 from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES
@@ -23,6 +23,12 @@ class Picture(NamedTuple):
     opaque: np.ndarray | None  # what an alpha channel keeps, if it hides anything
 
 
+class Decoded(NamedTuple):
+    """A Pillow image's pixels at one moment, or why it had none."""
+
+    pixels: np.ndarray | BadImage
+
+
 def read_image(image: ImageLike) -> Picture:
     """Read an array (grey, RGB or RGBA), a Pillow image or a file, upright as a viewer shows it."""
     return read_with_pixels(image, colour=False)[0]
@@ -35,73 +41,65 @@ def read_with_pixels(
     pixels, opaque = read_pixels(image, colour, bgr)
     try:
         return Picture(grey_of(pixels), opaque), pixels
-    except ValueError as error:
+    except BadImage as error:
         raise _named(image, error) from None
 
 
 def read_pixels(
-    image: ImageLike, colour: bool = True, bgr: bool = False
+    image: "ImageLike | Decoded", colour: bool = True, bgr: bool = False
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """An image's own values, as (height, width) or with colours last, and `Picture.opaque`.
 
     An array that is `bgr` comes back as an RGB view of it. Files know their own order.
     """
     if image is None:
-        raise TypeError("the image is None; did reading it fail?")
+        raise NotAnImage("the image is None; did reading it fail?")
     try:
         if isinstance(image, str | os.PathLike):
             return _split(decode_file(image, colour))
         if isinstance(image, Image.Image):
             return _split(decode(image, colour))
-        pixels, opaque = _split(np.asarray(image))
+        if isinstance(image, Decoded):
+            if isinstance(image.pixels, BadImage):
+                raise image.pixels
+            return _split(image.pixels)
+        pixels, opaque = _split(_as_array(image))
         return pixels[..., 2::-1] if bgr and pixels.ndim == 3 else pixels, opaque
-    except (ValueError, TypeError) as error:
+    except BadImage as error:
         raise _named(image, error) from None
 
 
-def _named(image: ImageLike, error: Exception) -> Exception:
+def _as_array(image: Any) -> np.ndarray:
+    try:
+        return np.asarray(image)
+    except (ValueError, TypeError) as error:
+        raise NotAnImage(f"the image is no array: {error}") from None
+
+
+def _named(image: object, error: Exception) -> Exception:
     """The error with the name of the file, if the image is one."""
     is_file = isinstance(image, str | os.PathLike)
-    return ValueError(f"cannot read {image}: {error}") if is_file else error
+    return BadImage(f"cannot read {image}: {error}") if is_file else error
 
 
 def read_mask(mask: ImageLike, shape: tuple[int, ...]) -> np.ndarray:
     """A mask for an image of `shape`: true where it is opaque, or else above half its peak."""
     grey, opaque = read_image(mask)
     if grey.shape != shape:
-        raise ValueError(f"the mask has shape {grey.shape}, but its image has {shape}")
+        raise BadImage(f"the mask has shape {grey.shape}, but its image has {shape}")
     return grey > max(float(grey.max()), 0) / 2 if opaque is None else opaque
 
 
-def listed(images: Any, name: str = "images") -> list[Any]:
-    """`several` images as a list that threads may read, though it names an image twice."""
-    entries = list(several(images, name))
-    for entry in entries:
-        if isinstance(entry, Image.Image):
-            check_size(*entry.size)
-            entry.load()
-    return entries
-
-
-def several(images: Any, name: str = "images") -> Iterable[Any]:
-    """Refuse a lone image, lest its rows be taken for images."""
-    lone = isinstance(images, np.ndarray) and images.dtype.kind in "biuf" and _is_image(images)
-    if lone or isinstance(images, str | os.PathLike | Image.Image):
-        raise TypeError(f"{name} must be a list with one entry an image; put a single one in [ ]")
-    if images is None:
-        raise TypeError(f"{name} is None; did reading fail?")
-    return images
-
-
-def _is_image(pixels: np.ndarray) -> bool:
+def has_image_shape(pixels: np.ndarray) -> bool:
+    """Whether an array is (height, width), with up to four channels."""
     return pixels.ndim == 2 or (pixels.ndim == 3 and 1 <= pixels.shape[2] <= 4)
 
 
 def _split(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     if pixels.dtype.kind not in "biuf":
-        raise TypeError(f"an image must hold real numbers, not {pixels.dtype}")
-    if not _is_image(pixels) or not pixels.size:
-        raise ValueError(
+        raise NotAnImage(f"an image must hold real numbers, not {pixels.dtype}")
+    if not has_image_shape(pixels) or not pixels.size:
+        raise BadImage(
             f"an image must have shape (height, width) or (height, width, 1 to 4), "
             f"not {pixels.shape}"
         )
@@ -122,7 +120,7 @@ def grey_of(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype != np.uint8:
         low, high = float(pixels.min()), float(pixels.max())
         if not -1e30 < low <= high < 1e30:
-            raise ValueError("the image holds NaN, infinity or values beyond 1e30")
+            raise BadImage("the image holds NaN, infinity or values beyond 1e30")
         far = abs(low) > 1e3 * (high - low) > 0 and pixels.itemsize > 2  # for float32's few digits
         pixels = np.asarray(pixels - low if far else pixels, np.float32)
     return frozen(pixels)

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
-# No fast-math: minus infinity means a forbidden transition, and strict arithmetic gives the same
-# bits on every CPU. No reference counting either, which threads would fight over; so kernels
+# No fast-math: minus infinity means a forbidden transition, and a sum keeps its order on every
+# CPU. No reference counting either, which threads would fight over; so kernels
 # cannot allocate, and take their buffers from the caller or from `simd.scratch`.
 FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -22,9 +24,35 @@ Record = Any  # annotates one element of a record array, whose fields a kernel r
 Function = TypeVar("Function", bound=Compiled)
 
 
+class _AlwaysCompiling(event.Listener):
+    """Lifts `NUMBA_DISABLE_JIT` for our kernels, whose vectors exist only in compiled code.
+
+    Numba's own helpers consult it while a kernel is compiled. The user's functions still obey it.
+    """
+
+    depth = 0
+
+    def on_start(self, _: Any) -> None:
+        self.depth += 1
+        numba.config.DISABLE_JIT = False
+
+    def on_end(self, _: Any) -> None:
+        self.depth -= 1
+        numba.config.DISABLE_JIT = not self.depth
+
+
+if numba.config.DISABLE_JIT:
+    event.register("numba:compiler_lock", _AlwaysCompiling())
+
+
+def _jitted(function: Compiled, **options: bool) -> Any:
+    with global_compiler_lock:
+        return numba.njit(**FLAGS, **options)(function)
+
+
 def inline(function: Compiled) -> Compiled:
     """Compile a small helper that is merged into the kernels that call it."""
-    return numba.njit(**FLAGS, forceinline=True, no_cpython_wrapper=True)(function)
+    return _jitted(function, forceinline=True, no_cpython_wrapper=True)
 
 
 def shared(function: Function) -> Function:
@@ -34,12 +62,12 @@ def shared(function: Function) -> Function:
 
 def subroutine(function: Compiled) -> Compiled:
     """Compile a function that only other kernels call."""
-    return numba.njit(**FLAGS, no_cpython_wrapper=True)(function)
+    return _jitted(function, no_cpython_wrapper=True)
 
 
 def kernel(function: Compiled) -> Compiled:
     """Compile a function for Python to call, cached on disk wherever a folder is writable."""
-    compiled = numba.njit(**FLAGS)(function)
+    compiled = _jitted(function)
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
         # Numba watches only the kernel's own file, and ignores its bounds-check switch.

@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from fastrec.cache import Arrays, Cache
+from fastrec.errors import BadImage
 from fastrec.geometry.poses import Pose
 from fastrec.geometry.uncertainty import standard_errors
 from fastrec.imaging.backdrop import content_of
@@ -111,7 +112,7 @@ class LevelModel:
         if n_points < 3:
             return []
         if samples.n_backdrop < 0.1 * n_points:
-            raise ValueError(
+            raise BadImage(
                 "the scene does not show the taught backdrop; the paper's method needs the same "
                 "backdrop, light and grey scale as in teaching"
             )

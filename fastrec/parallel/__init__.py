@@ -1,4 +1,4 @@
-"""Using every core: threads within one call, and joblib or Dask over a batch."""
+"""Using every core: threads within one call, and threads, processes or Dask over a batch."""
 
 from fastrec.parallel.threads import even_slices, set_threads, thread_count, thread_map
 

@@ -1,99 +1,94 @@
-"""Many items through joblib: on every core, or on whatever `joblib.parallel_config` selects."""
+"""Many items in parallel and in order: on every core, or where `joblib.parallel_config` says."""
 
+import collections
 import contextlib
-import itertools
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Any, Literal
 
-from fastrec.parallel.threads import single_threaded, thread_count
+from fastrec.errors import BadImage, LessonError
+from fastrec.parallel.crews import Crew, Outcome, Processes, Task, Threads
+from fastrec.parallel.threads import thread_count
 
 Errors = Literal["raise", "return"]
-BAD_INPUT = ValueError, TypeError, OSError
-_CHUNK = 4
-_WINDOW = 256  # items a worker; joblib would run ahead of a slow reader without bound
+_PATIENCE = 0.5  # of the time that a source idled for one item: spent waiting for a result first
+_BRIEF = 1e-3  # seconds; a shorter idle time is noise
 _watcher: ContextVar[Callable[[], None]] = ContextVar("watcher", default=lambda: None)
-
-
-@dataclass
-class _Item:
-    """Opaque to Dask, which would scatter an array, and lose it if its worker died."""
-
-    value: Any
 
 
 def stream(
     work: Callable[[Any], Any], items: Iterable[Any], errors: Errors = "raise"
 ) -> Iterator[Any]:
-    """`map(work, items)` in parallel and in order, reading only a little ahead.
+    """`map(work, items)` in parallel. Items are drawn on the caller's thread, a few ahead.
 
     With `errors="return"`, an item that is bad input yields its exception instead of raising it.
     """
     if errors not in ("raise", "return"):
         raise ValueError(f"errors must be 'raise' or 'return', not {errors!r}")
-    for result in _outcomes(work, iter(items)):
-        if errors == "raise" and isinstance(result, BAD_INPUT):
-            raise result
-        yield result
+    return _results(work, items, errors)
 
 
-def _outcomes(work: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]:
-    head = list(itertools.islice(items, 2))
-    if len(head) < 2:  # not worth starting workers for
-        yield from (_attempt(work, each) for each in head)
-        return
+def _results(work: Callable[[Any], Any], items: Iterable[Any], errors: Errors) -> Iterator[Any]:
+    is_lone = isinstance(items, Sized) and len(items) < 2
+    with contextlib.closing(Threads(work, 1) if is_lone else _crew_for(work)) as crew:
+        for result, error, is_items_fault in _outcomes(crew, items):
+            if error is not None and not (errors == "return" and is_items_fault):
+                raise error
+            yield result if error is None else error
+
+
+def _crew_for(work: Callable[[Any], Any]) -> Crew:
     import joblib
 
-    backend, n_jobs = joblib.parallel.get_active_backend()
-    items = itertools.chain(head, items)
-    with contextlib.ExitStack() as stack:
-        if hasattr(backend, "client"):
-            from fastrec.parallel.dask_workers import shipped
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    _, n_jobs = joblib.parallel.get_active_backend()  # the preference would make it one
+    if hasattr(backend, "client"):
+        from fastrec.parallel.cluster import Cluster
 
-            work, n_jobs = stack.enter_context(shipped(work, backend.client)), n_jobs or -1
-        # Threads would queue for the GIL over every short task; other backends size their own.
-        size = _CHUNK if n_jobs is None else "auto"
-        n_jobs = n_jobs or thread_count()
-        parallel = stack.enter_context(
-            joblib.Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=size)
-        )
-        for first in items:
-            rest = itertools.islice(items, _WINDOW * joblib.effective_n_jobs(n_jobs) - 1)
-            window = itertools.chain([first], rest)
-            yield from parallel(joblib.delayed(_run)(work, _Item(each)) for each in window)
+        return Cluster(work, backend.client)
+    shares_memory = getattr(backend, "supports_sharedmem", False)
+    count = backend.effective_n_jobs(n_jobs or thread_count())
+    return Processes(work, count) if count > 1 and not shares_memory else Threads(work, count)
 
 
-def _run(work: Callable[[Any], Any], item: _Item) -> Any:
-    with single_threaded():
-        return _attempt(work, item.value)
+def _outcomes(crew: Crew, items: Iterable[Any]) -> Iterator[Outcome]:
+    """Each item's outcome, in order, as soon as it has one.
+
+    Nothing can be yielded while a camera is being waited for, so a result that is due first is
+    waited for instead. How slow a source is shows only from its second item on.
+    """
+    pending: collections.deque[Task] = collections.deque()
+    source, is_untimed = iter(items), not isinstance(items, Sized)
+    while True:
+        start = _idle_clock()
+        try:
+            task = Task(next(source))
+        except Exception as end:
+            while pending:
+                crew.wait(task := pending.popleft())
+                assert task.outcome
+                yield task.outcome
+            if isinstance(end, StopIteration):
+                return
+            raise
+        idle = _idle_clock() - start
+        deadline = time.perf_counter() + _PATIENCE * idle * (idle > _BRIEF)
+        pending.append(task)
+        crew.submit(task)
+        while pending:
+            is_needed = is_untimed or len(pending) >= crew.window
+            crew.wait(pending[0], None if is_needed else deadline - time.perf_counter())
+            if (outcome := pending[0].outcome) is None:
+                break
+            pending.popleft()
+            is_untimed = False
+            yield outcome
 
 
-def _attempt(work: Callable[[Any], Any], item: Any) -> Any:
-    try:
-        return work(item)
-    except BAD_INPUT as error:
-        return error
-
-
-class LessonError(ValueError):
-    """A teaching image that was refused: its place in the list, and the reason."""
-
-    def __init__(self, number: int, reason: object) -> None:
-        super().__init__(number, str(reason))
-        self.number, self.reason = number, str(reason)
-
-    def __str__(self) -> str:
-        return f"cannot learn from images[{self.number}]: {self.reason}"
-
-
-@contextlib.contextmanager
-def blamed_on(number: int) -> Iterator[None]:
-    """Make a refusal within that of the teaching image with this number."""
-    try:
-        yield
-    except ValueError as error:
-        raise LessonError(number, error) from None
+def _idle_clock() -> float:
+    """Seconds in which this thread did not run."""
+    return time.perf_counter() - time.thread_time()
 
 
 @contextlib.contextmanager
@@ -108,10 +103,13 @@ def watched(advance: Callable[[], None]) -> Iterator[None]:
 
 def study(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     """`stream` for teaching images. The first that is refused raises a `LessonError`."""
-    results = []
-    for number, result in enumerate(stream(work, items, "return")):
-        if isinstance(result, BAD_INPUT):
-            raise LessonError(number, result) if isinstance(result, ValueError) else result
-        results.append(result)
-        _watcher.get()()
+    results: list[Any] = []
+    try:
+        for result in stream(work, items):
+            results.append(result)
+            _watcher.get()()
+    except BadImage as error:
+        raise (
+            error if isinstance(error, TypeError) else LessonError(len(results), error)
+        ) from None
     return results

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import queue
 import sys
@@ -14,14 +15,14 @@ import numba
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_count: int = numba.config.NUMBA_NUM_THREADS
+_count = 0  # not set
 _pool: list["_Helper"] = []
 _local = threading.local()
 _LIBC = ctypes.PyDLL(None) if sys.platform == "linux" else None
 
 
 def set_threads(count: int) -> None:
-    """Limit the threads of one call. The default is `NUMBA_NUM_THREADS`, or else every core."""
+    """Limit the threads of one call. The default is `NUMBA_NUM_THREADS`, or else all cores."""
     global _count
     if count < 1:
         raise ValueError(f"the thread count must be at least 1, not {count}")
@@ -30,7 +31,16 @@ def set_threads(count: int) -> None:
 
 def thread_count() -> int:
     """The threads that the caller may use: one if it is itself part of parallel work."""
-    return 1 if getattr(_local, "busy", False) else _count
+    return 1 if getattr(_local, "busy", False) else _count or _default_count()
+
+
+@functools.cache
+def _default_count() -> int:
+    if "NUMBA_NUM_THREADS" in os.environ:
+        return int(numba.config.NUMBA_NUM_THREADS)
+    import joblib
+
+    return int(joblib.cpu_count())  # unlike Numba, it knows a container's quota
 
 
 @contextlib.contextmanager

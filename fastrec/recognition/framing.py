@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from fastrec.errors import BadImage
 from fastrec.imaging.backdrop import object_mask
 from fastrec.imaging.pyramid import WHITE, Pyramid, from_plane
 from fastrec.imaging.reading import Picture
@@ -23,7 +24,7 @@ class Framed:
     def __init__(self, picture: Picture) -> None:
         grey, opaque = picture
         if min(grey.shape) < MIN_SIDE:
-            raise ValueError(f"the image has shape {grey.shape}; it needs {MIN_SIDE} pixels a side")
+            raise BadImage(f"the image has shape {grey.shape}; it needs {MIN_SIDE} pixels a side")
         if opaque is not None:
             grey = np.where(opaque, grey, grey[opaque].min())
         self.pyramid = Pyramid(grey)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fastrec.cache import Arrays, Cache
+from fastrec.errors import BadImage
 from fastrec.estimation.peaks import parabola_peak
 from fastrec.imaging.backdrop import content_of
 from fastrec.imaging.reading import Picture
@@ -97,7 +98,7 @@ def _view(material: Material) -> tuple[Lesson, np.ndarray, np.ndarray]:
     lesson = material.read()
     framed = Framed(picture := lesson.picture())
     if picture.grey.min() == picture.grey.max():
-        raise ValueError("it has no contrast")
+        raise BadImage("it has no contrast")
     if lesson.is_whole and not framed.is_crop:
         kept = picture.opaque
         lesson = lesson.around(content_of(np.asarray(lesson.pixels)) if kept is None else kept)

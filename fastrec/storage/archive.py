@@ -6,12 +6,13 @@ import math
 import os
 import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fastrec.cache import Arrays, Cache, require
-from fastrec.files import replacing
+from fastrec.files import replacing, sweep
 
 _HEADER, _MAX_HEADER_BYTES = "fastrec.json", 2**27
 _MAX_INFLATED_BYTES = 2**32  # of a file that someone has compressed again
@@ -26,6 +27,7 @@ def write(path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) 
     text = json.dumps(header, default=_plain, separators=(",", ":"))
     if len(text) > _MAX_HEADER_BYTES:
         raise ValueError(f"the labels are beyond the limit of {_MAX_HEADER_BYTES >> 20} MiB")
+    sweep(Path(path).resolve().parent)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as container:
         container.writestr(zipfile.ZipInfo(_HEADER), text)
         for name, array in arrays.items():

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +14,7 @@ import pytest
 from distributed import LocalCluster
 from PIL import Image
 
+from fastrec import load
 from fastrec.cli import main
 from fastrec.synthetic import sample_solid
 from tests.scenes import scene_of
@@ -157,6 +160,78 @@ def test_a_mistake_gives_one_line(run, line, cause):
     before = Path("m").read_bytes()
     (message,) = (each for each in run(line, 1).err.splitlines() if "Compiling" not in each)
     assert cause in message and Path("m").read_bytes() == before
+
+
+def start(line, **variables):
+    words = [sys.executable, "-m", "fastrec", *shlex.split(line)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(words, env=os.environ | variables, **pipes)
+
+
+def test_additions_at_the_same_time_are_all_kept(run, objects):
+    names = "astronaut", "camera", "coin"
+    for name in names:
+        save(f"{name}.png", objects[name].image)
+    for each in [start(f"train {name}.png --add -o m") for name in names]:
+        assert b"Wrote" in each.communicate()[1]
+    assert {view.label for view in load("m").views_} == {"cup", "cat", *names}
+    assert not list(Path().glob(".*"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "show m -o m --force",
+        "show m -o link --force",
+        "show m -o other.pdf",
+        "show m -o parts/cup/1.png",
+        "show m --image frames/cup.png -o frames/cup.png --force",
+        "demo -o frames/cup.png",
+        "train parts -o parts/cup/1.png --force",
+        "train parts -o frames/cup.png",
+        "locate m frames/cup.png frames/cup.png.overlay.png --overlays frames",
+    ],
+)
+def test_no_model_or_photograph_is_replaced(run, line):
+    os.link("m", "link")
+    shutil.copy("m", "other.pdf")
+    shutil.copy("frames/cat.png", "frames/cup.png.overlay.png")
+    before = {each: each.read_bytes() for each in Path().rglob("*") if each.is_file()}
+    assert "replace" in run(line, 1).err
+    assert before == {each: each.read_bytes() for each in Path().rglob("*") if each.is_file()}
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "svg"])
+def test_a_picture_of_ours_is_replaced_and_another_when_forced(run, suffix):
+    Path(f"a.{suffix}").write_text("the user's")
+    run(f"show m -o a.{suffix} --force")
+    run(f"show m -o a.{suffix}")
+
+
+def test_a_folder_gives_every_readable_format_and_counts_the_rest(run, objects):
+    for suffix in "jp2", "JFIF", "avif", "pnm":
+        save(f"mixed/a.{suffix}", scene_of((objects["cup"], (150, 120, 30))))
+    for name in "notes.txt", "clip.mpg", ".hidden":
+        Path("mixed", name).touch()
+    printed = run("locate m mixed -f jsonl")
+    assert [row["label"] for row in rows(printed)] == ["cup"] * 4
+    assert "Skipped 2 files" in printed.err
+
+
+def test_an_accent_is_the_same_however_it_is_spelt(run, objects):
+    save("cafe\u0301.png", objects["cup"].image)
+    Path("truth.txt").write_text("file\tlabel\ncaf\u00e9.png\tcaf\u00e9\n", "utf-8")
+    run("train cafe\u0301.png -o accent")
+    assert load("accent").views_[0].label == "caf\u00e9"
+    assert "100.0 %" in run("evaluate accent truth.txt").out
+
+
+def test_redirected_output_is_utf_8_and_may_be_cut_short(run):
+    shutil.copy("frames/cup.png", "零件.png")
+    with start("locate m -f csv" + " 零件.png" * 2000, PYTHONIOENCODING="cp1252") as process:
+        assert process.stdout.readline() and "零件" in process.stdout.readline().decode()
+        process.stdout.close()
+        assert not process.stderr.read()
 
 
 def test_a_scheduler_gives_the_local_results(run):

@@ -26,6 +26,9 @@ def test_spreadsheet_forms_read_alike(tmp_path, text):
     ("content", "cause"),
     [
         (CLEAN.replace("1200.5", '"1,200"').encode(), "line 2: x '1,200' is ambiguous"),
+        (CLEAN.replace(",", "\t").replace("1200.5", "1,200").encode(), "'1,200' is ambiguous"),
+        (CLEAN.replace(",", ";").replace("1200.5", "1.200").encode(), "'1.200' is ambiguous"),
+        (b"file;label;x;y;angle\na;b;1.200;71,5;0", "'1.200' is ambiguous"),
         (CLEAN.replace("1200.5", "1200,5").encode(), "line 2: it has more cells"),
         (CLEAN.replace("-3", "nan").encode(), "y 'nan' is not a number"),
         (CLEAN.replace("-3", "").encode(), "needs all of x, y and angle"),
@@ -39,3 +42,9 @@ def test_doubtful_tables_are_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(ValueError, match=cause):
         read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("row", ["120,250;71,5;0", "120.250;71.500;90.000", "120,250;71,500;0,000"])
+def test_other_numbers_show_which_mark_is_the_decimal_one(tmp_path, row):
+    (tmp_path / "t.csv").write_text(f"file;label;x;y;angle\na.png;cup;{row}")
+    assert read_table(tmp_path / "t.csv")[0].pose[:2] == (120.25, 71.5)

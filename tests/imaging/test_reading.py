@@ -1,12 +1,13 @@
 """Images as users hand them over."""
 
 import struct
-import zlib
 
+import imagecodecs
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 
 from fastrec import Locator, Recognizer
 from fastrec.imaging.reading import read_image, value_range
@@ -25,27 +26,48 @@ def tiff(folder, pixels, **how):
     return folder / "a.tif"
 
 
-def sideways(folder, name, grey):
+def sideways(folder, name, grey, **how):
     exif = Image.Exif()
     exif[0x0112] = 6
-    return saved(folder, name, Image.fromarray(np.rot90(grey)), exif=exif)
+    return saved(folder, name, Image.fromarray(np.rot90(grey)), exif=exif.tobytes(), **how)
 
 
 def deep(grey):
     return grey.astype(np.uint16) * 4
 
 
-def deep_colour_png(folder, grey):
-    def chunk(kind, body):
-        return (
-            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-        )
+def written(path, content):
+    path.write_bytes(content)
+    return path
 
-    rows = b"".join(b"\0" + row.tobytes() for row in np.dstack([deep(grey)] * 3).astype(">u2"))
-    header = struct.pack(">IIBBBBB", *grey.shape[::-1], 16, 2, 0, 0, 0)
-    parts = chunk(b"IHDR", header), chunk(b"IDAT", zlib.compress(rows)), chunk(b"IEND", b"")
-    (folder / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(parts))
-    return folder / "a.png"
+
+def deep_png(folder, *channels):
+    return written(folder / "a.png", imagecodecs.png_encode(np.dstack(channels)))
+
+
+def deep_ppm(folder, grey):
+    header = b"P6 %d %d 65535\n" % grey.shape[::-1]
+    return written(folder / "a.ppm", header + np.dstack([grey] * 3).astype(">u2").tobytes())
+
+
+def preview_first(folder, grey):
+    with tifffile.TiffWriter(folder / "a.tif") as file:
+        file.write(grey[::4, ::4], subfiletype=1)
+        file.write(grey)
+    return folder / "a.tif"
+
+
+def mistyped_exif(folder, grey):
+    """It is turned, and its resolution is text."""
+    entries = struct.pack("<HHIHH", 274, 3, 1, 6, 0) + struct.pack("<HHI4s", 282, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + entries + bytes(4)
+    return saved(folder, "a.jpg", Image.fromarray(np.rot90(grey)), exif=exif, quality=95)
+
+
+def phone(folder, grey):
+    """As phones do it: stored sideways, with the turn in both the container and the EXIF."""
+    pillow_heif.register_heif_opener()
+    return sideways(folder, "a.HEIC", np.dstack([grey] * 3), quality=95)
 
 
 FORMS = {
@@ -64,7 +86,27 @@ FORMS = {
     "turned JPEG": lambda f, g: sideways(f, "a.jpg", g),
     "turned TIFF": lambda f, g: sideways(f, "a.tif", g),
     "16-bit PNG": lambda f, g: saved(f, "a.png", Image.fromarray(deep(g))),
-    "16-bit colour PNG": deep_colour_png,
+    "16-bit colour PNG": lambda f, g: deep_png(f, *[deep(g)] * 3),
+    "16-bit PNG with alpha": lambda f, g: deep_png(f, deep(g), deep(g) | 65535),
+    "16-bit PPM": deep_ppm,
+    "16-bit JPEG 2000": lambda f, g: written(
+        f / "a.jp2", imagecodecs.jpeg2k_encode(np.dstack([deep(g)] * 3))
+    ),
+    "AVIF": lambda f, g: sideways(f, "a.avif", g, quality=95),
+    "HEIC": phone,
+    "mistyped EXIF": mistyped_exif,
+    "turned TIFF in Pillow": lambda f, g: Image.open(sideways(f, "a.tif", g)),
+    "preview first": preview_first,
+    "signed 8-bit TIFF": lambda f, g: tiff(f, (g - 128.0).astype(np.int8)),
+    "signed 8-bit TIFF in Pillow": lambda f, g: Image.open(tiff(f, (g - 128.0).astype(np.int8))),
+    "high 32-bit TIFF": lambda f, g: tiff(f, g.astype(np.uint32) << 24),
+    "big-endian packed TIFF": lambda f, g: tiff(
+        f, g * np.int16(37), byteorder=">", compression="zlib"
+    ),
+    "LZW double TIFF": lambda f, g: tiff(f, g / 255, compression="lzw", predictor=True),
+    "JPEG in TIFF": lambda f, g: tiff(f, np.dstack([g] * 3), compression="jpeg"),
+    "CMYK TIFF": lambda f, g: saved(f, "a.tif", Image.fromarray(g).convert("CMYK")),
+    "tiled BigTIFF": lambda f, g: tiff(f, g, bigtiff=True, tile=(32, 32)),
     "palette": lambda f, g: saved(f, "a.tif", Image.fromarray(g).convert("RGB").quantize(128)),
     "CMYK": lambda f, g: saved(f, "a.jpg", Image.fromarray(g).convert("CMYK"), quality=95),
     "white is zero": lambda f, g: tiff(f, 255 - g, photometric="miniswhite"),
@@ -96,6 +138,23 @@ def test_every_form_teaches_and_is_searched_alike(tmp_path, objects, form):
     assert np.corrcoef(read_image(form(tmp_path, cup)).grey.ravel(), cup.ravel())[0, 1] > 0.995
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_every_orientation_is_undone_as_pillow_does(tmp_path, rng, name, orientation):
+    image = Image.fromarray(rng.integers(0, 256, (5, 7), np.uint8))
+    image.getexif()[0x0112] = orientation
+    path = saved(tmp_path, name, image, exif=image.getexif())
+    for form in path, Image.open(path):
+        np.testing.assert_array_equal(read_image(form).grey, ImageOps.exif_transpose(image))
+
+
+@pytest.mark.parametrize("compression", [None, "group4"])
+def test_a_one_bit_tiff_is_white_where_it_shows_white(tmp_path, rng, compression):
+    white = rng.random((20, 30)) > 0.5
+    path = saved(tmp_path, "a.tif", Image.fromarray(white), compression=compression)
+    np.testing.assert_array_equal(read_image(path).grey, 255 * white)
+
+
 def test_colour_arrays_and_files_give_the_same_grey(rng):
     colour = rng.integers(0, 256, (31, 45, 3), np.uint8)
     np.testing.assert_array_equal(read_image(colour).grey, Image.fromarray(colour).convert("L"))
@@ -119,6 +178,7 @@ def test_transparent_pixels_are_not_learnt(objects, rng):
         (np.zeros((3, 99, 99)), "shape"),
         (np.zeros((9, 9), complex), "real numbers"),
         (np.broadcast_to(np.uint8(0), (20_000, 20_000)), "limit of 150 megapixels"),
+        (np.broadcast_to(np.uint8(0), (4, 37_500_000)), "250,000 pixels a side"),
         ("missing.png", "missing.png"),
         (__file__, "not an image"),
     ],

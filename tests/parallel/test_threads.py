@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,3 +24,10 @@ def test_slices_cover_the_range_once(count, at_least):
     parts = [range(count)[part] for part in even_slices(count, at_least)]
     assert [n for part in parts for n in part] == list(range(count))
     assert all(parts) and len(parts) >= min(count, at_least)
+
+
+def test_the_default_count_heeds_a_limit_on_the_cores():
+    variables = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}  # joblib treats it as it does a quota
+    variables.pop("NUMBA_NUM_THREADS", None)
+    script = "from fastrec.parallel import thread_count; assert thread_count() == 1"
+    subprocess.run([sys.executable, "-c", script], env=variables, check=True)

@@ -149,6 +149,8 @@ def test_a_kill_during_a_save_leaves_the_old_file(path):
     )
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == 9
     assert path.read_bytes() == before
+    specimen("locator").save(path.with_name("another"))
+    assert not list(path.parent.glob(".*"))
 
 
 def test_a_label_that_cannot_be_saved_is_named(tmp_path):

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from fastrec.errors import BadImage
 from fastrec.imaging.gradients import Gradients, inside_border
 from fastrec.imaging.pyramid import STEPS, Pyramid, nearest_step
 from fastrec.locating import tuning
@@ -75,7 +76,7 @@ def _spread_out(priority: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarra
     """The rows and columns of `count` good pixels, each discounted by its rivals in its block."""
     rows, columns = np.nonzero(priority > 0)
     if not len(rows):
-        raise ValueError("it has no contrast where its mask marks the object")
+        raise BadImage("it has no contrast where its mask marks the object")
     values = priority[rows, columns]
     blocks = rows // tuning.RIVAL_BLOCK * priority.shape[1] + columns // tuning.RIVAL_BLOCK
     order = np.lexsort((-values, blocks))

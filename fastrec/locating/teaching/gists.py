@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft, ndimage
 
+from fastrec.errors import BadImage
 from fastrec.imaging.gradients import slopes_of
 from fastrec.imaging.pyramid import STEPS, nearest_step
 from fastrec.jit.simd import padded
@@ -40,7 +41,7 @@ def gist_of(
     )
     trust[:2] = trust[-2:] = trust[:, :2] = trust[:, -2:] = 0
     if not trust.any():
-        raise ValueError("its object is too small")
+        raise BadImage("its object is too small")
     gist, fields, count = np.zeros(1, GIST), np.zeros(1, FIELDS), grey.size
     gist["step"], gist["width"], gist["n_points"] = step, grey.shape[1], padded(count)
     gist["zero_x"], gist["zero_y"] = zero.real, zero.imag

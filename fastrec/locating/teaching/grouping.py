@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastrec.errors import blamed_on
 from fastrec.geometry.poses import Pose
 from fastrec.imaging.reading import grey_of
 from fastrec.lessons import Lesson, Material
@@ -27,7 +28,7 @@ from fastrec.locating.teaching.outlining import (
 from fastrec.locating.teaching.pooling import pooled
 from fastrec.locating.teaching.template import Template
 from fastrec.locating.teaching.variation import agreement_with, with_bars_for
-from fastrec.parallel.batches import blamed_on, stream, study
+from fastrec.parallel.batches import stream, study
 from fastrec.protocols import Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, Role
 

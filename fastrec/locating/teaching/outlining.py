@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from fastrec.errors import BadImage
 from fastrec.geometry.poses import Pose
 from fastrec.lessons import Lesson
 from fastrec.locating import tuning
@@ -15,13 +16,13 @@ MIN_SIDE = 8
 def outlined(lesson: Lesson) -> Lesson:
     """A lesson with a mask, and cropped to it. Without a mask of its own, it loses its backdrop."""
     if min(lesson.shape) < MIN_SIDE:
-        raise ValueError(f"it has shape {lesson.shape}, and needs {MIN_SIDE} pixels a side")
+        raise BadImage(f"it has shape {lesson.shape}, and needs {MIN_SIDE} pixels a side")
     if (mask := lesson.picture().opaque) is None:
         mask = figure_of(np.asarray(lesson.pixels))
         lesson = lesson._replace(mask=mask, outlined=True)
     if np.count_nonzero(mask) < tuning.MIN_AREA:
         few = f"its mask marks under {tuning.MIN_AREA} pixels"
-        raise ValueError("it has no contrast" if lesson.outlined else few)
+        raise BadImage("it has no contrast" if lesson.outlined else few)
     return lesson.around(mask)
 
 
@@ -31,12 +32,12 @@ def check_shows_one_object(lesson: Lesson) -> None:
     if not lesson.outlined or mask is None:
         return
     if lesson.pose and mask.all() and min(lesson.shape) >= tuning.FRAME_SIDE:
-        raise ValueError(
+        raise BadImage(
             "it has no plain backdrop, and a pose does not say which pixels are the object; give "
             "a mask, all true if the whole image is the object"
         )
     if lesson.is_whole and has_dark_rim(grey, mask):
-        raise ValueError(
+        raise BadImage(
             "it looks like a whole frame with a dark rim, whose lit ground would be learnt; crop "
             "it to the object, or give a mask"
         )

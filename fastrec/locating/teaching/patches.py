@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from fastrec.errors import BadImage
 from fastrec.imaging.gradients import slopes_of
 from fastrec.imaging.pyramid import STEPS
 from fastrec.jit.simd import LANES, padded
@@ -64,7 +65,7 @@ def _layer(sheets: Sheets, step: int, priority: np.ndarray, capacity: int) -> La
     trust = _trust(sheets, step)
     rows, columns = np.nonzero(trust)
     if len(rows) < LANES:
-        raise ValueError("its object is too small")
+        raise BadImage("its object is too small")
     best = np.argsort(-(priority * trust)[rows, columns], kind="stable")[: capacity * LANES]
     n_patches = min(N_PATCHES, 2 ** int(np.log2(len(best) // LANES)))
     chosen = np.resize(best, n_patches * padded(-(-len(best) // n_patches)))

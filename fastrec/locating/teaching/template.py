@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from fastrec.errors import BadImage
 from fastrec.geometry.poses import Pose
 from fastrec.imaging.colour import Channel, channel_of
 from fastrec.imaging.noise import noise_level
@@ -40,7 +41,7 @@ class Template(NamedTuple):
         channel = Channel.BRIGHTNESS if colours is None else clearest_channel(colours)
         grey = channel_of(pixels, channel)
         if max(np.ptp(np.flatnonzero(mask.any(axis=axis))) for axis in (0, 1)) >= MAX_SIDE:
-            raise ValueError(f"its object is beyond the limit of {MAX_SIDE} pixels a side")
+            raise BadImage(f"its object is beyond the limit of {MAX_SIDE} pixels a side")
         pose = pose.shifted(-lesson.corner)
         if blend := lesson.blend:
             scatter = np.asarray(blend.scatter) if blend.n_images > 1 else None
@@ -51,7 +52,7 @@ class Template(NamedTuple):
         if high - low > tuning.GLINT * (last - first) > 0:
             low, high = max(low, 2 * first - last), min(high, 2 * last - first)
         if not has_structure(grey, mask):
-            raise ValueError("it has no contrast above its noise")
+            raise BadImage("it has no contrast above its noise")
         scaled = ((grey - np.float32(low)) / np.float32(high - low)).clip(0, 1)
         if lesson.outlined:
             mask = _at_half_height(scaled, mask)

@@ -1,0 +1,70 @@
+"""Writing pictures, without replacing anything that is not one of ours."""
+
+import os
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from fastrec.files import replacing
+
+OVERLAY_SUFFIX = ".overlay.png"
+_SOFTWARE, _SIGNATURE = 305, "fastrec"  # an EXIF tag, and its value in our pictures
+_DRAWINGS = {"eps", "pdf", "pgf", "ps", "svg", "svgz"}  # formats that no camera writes
+
+
+def check_spares(output: Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse an output that is one of the inputs, under whatever name."""
+    for each in inputs if output.exists() else []:
+        if Path(each).exists() and output.samefile(each):
+            raise ValueError(f"that would replace the input {each}; choose another --output")
+
+
+def check_is_replaceable(path: Path) -> None:
+    """Refuse to write a picture over a model, a photograph or anything else of the user's."""
+    if path.is_file() and path.stat().st_size and not _is_ours(path):
+        raise ValueError(f"{path} exists, and fastrec did not draw it; use --force to replace it")
+
+
+def _is_ours(path: Path) -> bool:
+    from PIL import Image
+
+    if _format_of(path) in _DRAWINGS:
+        return not zipfile.is_zipfile(path)
+    try:
+        with Image.open(path) as image:
+            return image.getexif().get(_SOFTWARE) == _SIGNATURE
+    except (OSError, Image.DecompressionBombError):
+        return False
+
+
+def _format_of(path: Path) -> str:
+    return path.suffix[1:].lower() or "png"
+
+
+def save_picture(figure: Any, path: Path) -> None:
+    """Write a figure in the format that its name ends in."""
+    from PIL import Image
+
+    exif, form = Image.Exif(), _format_of(path)
+    exif[_SOFTWARE] = _SIGNATURE
+    signed = {} if form in _DRAWINGS else {"pil_kwargs": {"exif": exif}}
+    with replacing(path) as file:
+        figure.savefig(file, format=form, dpi=120, **signed)
+
+
+def overlay_paths(folder: Path, files: list[str], model: Path) -> dict[str, Path]:
+    """Where each file's picture goes: under a name that no other picture or input has."""
+    inputs = {file: Path(file).resolve() for file in files}
+    root, taken = os.path.commonpath([each.parent for each in inputs.values()]), {model.resolve()}
+    taken.update(inputs.values())
+    paths = {
+        file: folder / each.with_name(each.name + OVERLAY_SUFFIX).relative_to(root)
+        for file, each in inputs.items()
+    }
+    for path in paths.values():
+        if (target := path.resolve()) in taken or not target.name.endswith(OVERLAY_SUFFIX):
+            raise ValueError(f"a picture would replace {target}; choose other --overlays")
+    for parent in {path.parent for path in paths.values()}:
+        parent.mkdir(parents=True, exist_ok=True)
+    return paths
