@@ -1,7 +1,7 @@
 """Checks on the arguments that the estimators share."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Sized
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,7 +14,7 @@ from fastrec.imaging.sources import several
 from fastrec.lessons import Example
 from fastrec.protocols import SearchOptions
 
-MAX_SCALE = 8
+MAX_SCALE, MAX_TILT = 8, 70
 MAX_VIEWS = 100_000
 
 
@@ -32,18 +32,35 @@ def checked_examples(
     poses: Any = None,
     viewpoints: Any = None,
     bgr: bool = False,
-) -> list[Example]:
-    """The arguments of `fit`, image by image, for a model that has `n_known` lessons already."""
-    images = list(several(images))
-    count = len(images)
+) -> Iterable[Example]:
+    """The arguments of `fit`, image by image, for a model that has `n_known` lessons already.
+
+    A stream of images stays one, unless drawing it may be what makes the other arguments.
+    """
+    images, masks = several(images), masks if masks is None else several(masks, "masks")
+    others = [each for each in (labels, masks, poses, viewpoints) if each is not None]
+    can_wait = labels is not None and all(isinstance(e, Sized) and len(e) for e in others)
+    images = images if can_wait else list(images)
+    count = len(images if isinstance(images, Sized) else labels)
     check_view_count(n_known + count)
     columns = (
         checked_labels(labels, count),
-        one_each(masks if masks is None else several(masks, "masks"), count, "masks"),
+        one_each(masks, count, "masks"),
         checked_poses(poses, count),
         checked_viewpoints(viewpoints, count),
     )
-    return [Example(*each, bgr) for each in zip(images, *columns, strict=True)]
+    examples = (Example(*each, bgr) for each in zip(_exactly(count, images), *columns, strict=True))
+    return list(examples) if isinstance(images, Sized) else examples
+
+
+def _exactly(count: int, images: Iterable[Any]) -> Iterator[Any]:
+    n_drawn = 0
+    for n_drawn, image in enumerate(images, 1):
+        if n_drawn > count:
+            raise ValueError(f"there are more than {count} images but {count} labels")
+        yield image
+    if n_drawn < count:
+        raise ValueError(f"there are {n_drawn} images but {count} labels")
 
 
 def check_taught(labels: Iterable[Hashable], taught: Iterable[Hashable]) -> None:
@@ -112,6 +129,7 @@ def checked_search(
     scale_range: Any = None,
     region: Any = None,
     polarity: Any = None,
+    max_tilt: Any = 0,
 ) -> SearchOptions:
     """The options of `Locator.locate` for a scene of `shape`."""
     if max_matches is not None and (not isinstance(max_matches, Integral) or max_matches < 1):
@@ -120,7 +138,11 @@ def checked_search(
         raise ValueError(f"min_score must be from 0 to 1, not {min_score!r}")
     if polarity not in (None, "any", "same"):
         raise ValueError(f"polarity must be 'any', 'same' or None, not {polarity!r}")
-    search = SearchOptions(max_matches, min_score, polarity=polarity)
+    if max_tilt is not None and not (
+        isinstance(max_tilt, Real) and 0 <= float(max_tilt) <= MAX_TILT
+    ):
+        raise ValueError(f"max_tilt must be from 0 to {MAX_TILT} degrees, not {max_tilt!r}")
+    search = SearchOptions(max_matches, min_score, polarity=polarity, max_tilt=float(max_tilt or 0))
     if angle_range is not None:
         first, last = numbers(angle_range, 2, "angle_range", "(first, last) in degrees")
         span = min(last - first, 360) if last >= first else (last - first) % 360

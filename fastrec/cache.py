@@ -41,6 +41,8 @@ class Cache:
 def _within(array: np.ndarray, low: float, high: float) -> bool:
     if array.dtype.names:
         return all(_within(array[field], low, high) for field in array.dtype.names)
+    if array.dtype.kind == "c":
+        return _within(array.real, low, high) and _within(array.imag, low, high)
     if (
         array.dtype.kind in "iu"
         and low <= (bounds := np.iinfo(array.dtype)).min < bounds.max <= high

@@ -40,11 +40,14 @@ def draw_matches(scene: ImageLike, matches: Sequence[Match], axes: Axes | None =
     for match in matches:
         colour = _COLOURS[labels.index(match.label) % len(_COLOURS)]
         axes.add_patch(Polygon(match.corners, fill=False, edgecolor=colour, linewidth=1.5))
-        pose, arm = Pose(match.x, match.y, match.angle, match.scale), 0.3 * min(match.view.shape)
-        for tip, hue in (pose.to_image(arm), "red"), (pose.to_image(1j * arm), "lime"):
-            axes.plot([match.x, tip.real], [match.y, tip.imag], color=hue, linewidth=1.5)
+        tips = match.view.pose.to_image(0.3 * min(match.view.shape) * np.array([1, 1j]))
+        for (x, y), hue in zip(
+            match.transform(np.c_[tips.real, tips.imag]), ("red", "lime"), strict=True
+        ):
+            axes.plot([match.x, x], [match.y, y], color=hue, linewidth=1.5)
         axes.annotate(
-            f"{_name(match.label, match.viewpoint)}  {match.score:.2f}",
+            f"{_name(match.label, match.viewpoint)}  {match.score:.2f}"
+            + (f"  tilt {match.tilt:.0f}°" if match.tilt else ""),
             (match.x, max(match.corners[:, 1].min(), 0)),
             (0, -2),
             textcoords="offset points",

@@ -1,7 +1,9 @@
 """What a model was taught. Lessons are the truth from which every feature is derived."""
 
+import os
 from collections.abc import Hashable
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -38,6 +40,10 @@ class Lesson(NamedTuple):
 
     def read(self) -> "Lesson":
         """Itself, so that a stored lesson teaches as an `Example` does."""
+        return self
+
+    def portable(self) -> "Lesson":
+        """Likewise."""
         return self
 
     def picture(self) -> Picture:
@@ -84,6 +90,14 @@ class Example(NamedTuple):
     pose: Pose | None = None
     viewpoint: float | None = None
     bgr: bool = False  # an array has OpenCV's order of colours
+
+    def portable(self) -> "Example":
+        """With paths that hold in a process that has another working folder."""
+        image, mask = (
+            Path(e).absolute() if isinstance(e, str | os.PathLike) else e
+            for e in (self.image, self.mask)
+        )
+        return self._replace(image=cast(ImageLike, image), mask=mask)
 
     def read(self) -> Lesson:
         """The whole image as a lesson, which shares no memory with the user's array."""

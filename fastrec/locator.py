@@ -115,12 +115,14 @@ class Locator:
         scale_range: tuple[float, float] | None = None,
         region: Sequence[float] | ImageLike | None = None,
         polarity: Polarity | None = None,
+        max_tilt: float = 0,
     ) -> list[Match]:
         """The objects in a scene, best first; an empty list if there are none.
 
         `angle_range` runs counter-clockwise from its first to its second angle. `region`, a box
         (x, y, width, height) or a mask, says where a match's (x, y) may lie. `polarity="any"` also
         accepts a negative, and "same" demands a ground that is lighter or darker as it was taught.
+        `max_tilt` is how many degrees a flat object may be turned away from how it was taught.
         """
         self._check_fitted()
         photograph = self._read(scene)
@@ -132,6 +134,7 @@ class Locator:
             scale_range,
             region,
             polarity,
+            max_tilt,
         )
         found = self.model_.find(photograph, search, self._log_priors)
         return [self._match(each) for each in found]
@@ -219,6 +222,8 @@ class Locator:
             found.std,
             view,
             found.symmetry,
+            found.tilt,
+            found.homography,
         )
 
     def _probability(self, found: Found) -> float:

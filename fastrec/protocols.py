@@ -4,7 +4,7 @@ A method is immutable: teaching returns a new one, so a refused lesson loses not
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -30,12 +30,18 @@ class SearchOptions(NamedTuple):
     box: tuple[float, float, float, float] = (-math.inf, -math.inf, math.inf, math.inf)
     mask: np.ndarray | None = None
     polarity: Polarity | None = None
+    max_tilt: float = 0.0
 
     @property
     def limits_poses(self) -> bool:
         """Whether a pose that a search arrives at can lie outside its limits."""
         (first, last), (smallest, largest) = self.angles, self.scales
-        return last - first < 360 or smallest < largest or math.isfinite(self.box[0])
+        return (
+            last - first < 360
+            or smallest < largest
+            or self.max_tilt > 0
+            or math.isfinite(self.box[0])
+        )
 
     def covers(self, pose: Pose) -> bool:
         """Whether a pose lies in the region."""
@@ -52,9 +58,12 @@ class SearchOptions(NamedTuple):
         first, last = self.angles
         return (angle - first + _ANGLE_SLACK) % 360 <= last - first + 2 * _ANGLE_SLACK
 
-    def allows(self, pose: Pose) -> bool:
-        """The same for a pose's angle and scale."""
-        low, high = self.scales[0] * (1 - _SCALE_SLACK), self.scales[1] * (1 + _SCALE_SLACK)
+    def allows(self, pose: Pose, tilt: float = 0.0) -> bool:
+        """The same for a pose's angle, scale and tilt."""
+        if math.cos(math.radians(tilt)) < math.cos(math.radians(self.max_tilt)) - _SCALE_SLACK:
+            return False
+        slack = _SCALE_SLACK * (2 if self.max_tilt else 1)  # the taught image may be tilted too
+        low, high = self.scales[0] * (1 - slack), self.scales[1] * (1 + slack)
         return self.allows_angle(pose.angle) and low <= pose.scale <= high
 
 
@@ -77,6 +86,8 @@ class Found(NamedTuple):
     symmetry: int = 1
     fit: float = 1.0  # how near it comes to a copy of the taught pixels
     untried: float = -math.inf  # as `evidence`, for each label that was not tried here
+    tilt: float = 0.0
+    homography: np.ndarray | None = None  # from the object's frame, if the search allowed for tilt
 
 
 class Method(Protocol):
@@ -93,7 +104,7 @@ class Method(Protocol):
     def lessons(self) -> Sequence[Lesson]:
         """All that it was taught, in order."""
 
-    def taught(self, materials: Sequence[Material]) -> Self:
+    def taught(self, materials: Iterable[Material]) -> Self:
         """This model with more lessons."""
 
     def only(self, kept: Sequence[int]) -> Self:

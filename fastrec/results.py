@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastrec.geometry.motion import matrix_of, project
 from fastrec.geometry.poses import Pose
 from fastrec.repertoire import View
 
 if TYPE_CHECKING:
-    from skimage.transform import SimilarityTransform
+    from skimage.transform import ProjectiveTransform
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Match:
     runs from 0 to 1, `probability` is the posterior of the label among the taught ones, and `std`
     is the standard error of (x, y, angle), in which other angles that fit about as well count too.
     `symmetry` is the number of turns that look alike: 1 for most objects, and 0 for a round one.
+    `tilt` is in degrees, and 0 unless the search had a `max_tilt`; then `scale` is the size along
+    the direction that is not foreshortened.
     """
 
     label: Hashable
@@ -35,6 +38,8 @@ class Match:
     std: tuple[float, float, float]
     view: View = field(repr=False)
     symmetry: int = 1
+    tilt: float = 0.0
+    _homography: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     @property
     def source(self) -> int:
@@ -42,25 +47,28 @@ class Match:
         return self.view.source
 
     @property
-    def transform(self) -> "SimilarityTransform":
-        """From (x, y) in the `source` image to (x, y) in the scene."""
-        from skimage.transform import SimilarityTransform  # slow to import, and seldom needed
+    def transform(self) -> "ProjectiveTransform":
+        """From (x, y) in the `source` image to the scene; without `max_tilt`, a similarity."""
+        # It is slow to import, and seldom needed.
+        from skimage.transform import ProjectiveTransform, SimilarityTransform
 
-        shift, turned = self._in_scene(np.array([0, 1]))
-        a, b = (turned - shift).real, (turned - shift).imag
-        return SimilarityTransform(np.array([[a, -b, shift.real], [b, a, shift.imag], [0, 0, 1]]))
+        kind = SimilarityTransform if self._homography is None else ProjectiveTransform
+        return kind(self._matrix())
 
     @property
     def corners(self) -> np.ndarray:
         """(4, 2) positions of the `source` image's corner pixels, clockwise from its top left."""
         bottom, right = (side - 1 for side in self.view.shape)
-        points = self._in_scene(np.array([0, right, right + 1j * bottom, 1j * bottom]))
-        return np.column_stack([points.real, points.imag])
+        x, y = np.array([[0, right, right, 0], [0, 0, bottom, bottom]])
+        return np.column_stack(project(self._matrix(), x, y))
 
-    def _in_scene(self, points: np.ndarray) -> np.ndarray:
-        return Pose(self.x, self.y, self.angle, self.scale).to_image(
-            self.view.pose.to_object(points)
+    def _matrix(self) -> np.ndarray:
+        pose, taught = Pose(self.x, self.y, self.angle, self.scale), self.view.pose
+        to_scene = (
+            matrix_of(pose.place, pose.turn) if self._homography is None else self._homography
         )
+        matrix = to_scene @ matrix_of(taught.to_object(0), 1 / taught.turn)
+        return matrix / matrix[2, 2]
 
 
 @dataclass(frozen=True)

@@ -59,14 +59,15 @@ Polarities = Annotated[
     Polarity | None, Option(help="any: negatives too. same: a ground as light or dark as taught.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace the output file, whatever it is.")]
+MaxTilt = Annotated[float | None, Option(help="Degrees that a flat object may be turned away.")]
 Box = tuple[int, int, int, int] | None
 
 
 def _search_options(
-    min_score: MinScore, angles: AngleRange, scales: ScaleRange, polarity: Polarities
+    min_score: MinScore, angles: AngleRange, scales: ScaleRange, tilt: MaxTilt, polarity: Polarities
 ) -> dict[str, Any]:
     limits = {"min_score": min_score, "angle_range": angles, "scale_range": scales}
-    return limits | {"polarity": polarity and polarity.value}
+    return limits | {"max_tilt": tilt, "polarity": polarity and polarity.value}
 
 
 @app.command()
@@ -110,6 +111,7 @@ def locate(
     min_score: MinScore = None,
     angle_range: AngleRange = None,
     scale_range: ScaleRange = None,
+    max_tilt: MaxTilt = None,
     polarity: Polarities = None,
     region: Annotated[
         Box, Option(metavar="X Y WIDTH HEIGHT", help="Where centres may lie.")
@@ -121,7 +123,7 @@ def locate(
     """Find taught objects in images."""
     from fastrec.cli.sources import image_files
 
-    options = _search_options(min_score, angle_range, scale_range, polarity)
+    options = _search_options(min_score, angle_range, scale_range, max_tilt, polarity)
     with working(scheduler):
         locator, files = load_kind(model, Kind.locator), image_files(images)
         batch = Batch(locator.locate_many, files, max_matches=max_matches, region=region, **options)
@@ -167,6 +169,7 @@ def evaluate(
     min_score: MinScore = None,
     angle_range: AngleRange = None,
     scale_range: ScaleRange = None,
+    max_tilt: MaxTilt = None,
     polarity: Polarities = None,
     worst: Annotated[int, Option(min=0, help="How many of the worst cases to list.")] = 10,
     scheduler: Scheduler = None,
@@ -178,7 +181,7 @@ def evaluate(
     truth: dict[str, list[Any]] = {}
     for example in examples(sources, label, view_step):
         truth.setdefault(example.file, []).append(example)
-    options = _search_options(min_score, angle_range, scale_range, polarity)
+    options = _search_options(min_score, angle_range, scale_range, max_tilt, polarity)
     with working(scheduler):
         n_bad = evaluation.evaluate(fastrec.load(model), truth, options, worst)
     raise typer.Exit(n_bad > 0)

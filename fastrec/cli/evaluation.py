@@ -37,10 +37,12 @@ class Outcome(NamedTuple):
 
     def errors(self) -> dict[str, float]:
         """The errors that both sides give the means to measure."""
-        (_, _, pose, viewpoint, _), answer, errors = self.example, self.answer, {}
+        (_, _, pose, viewpoint, _, tilt), answer, errors = self.example, self.answer, {}
         if self.right and pose and hasattr(answer, "x"):
             errors["position (px)"] = math.dist(pose[:2], (answer.x, answer.y))
             errors["angle (deg)"] = abs(wrapped(answer.angle - pose[2]))
+        if self.right and tilt is not None and hasattr(answer, "tilt"):
+            errors["tilt (deg)"] = abs(answer.tilt - tilt)
         if self.right and viewpoint is not None and answer.viewpoint is not None:
             errors["viewpoint (deg)"] = abs(wrapped(answer.viewpoint - viewpoint))
         return errors
@@ -52,7 +54,7 @@ def evaluate(estimator: Any, truth: dict[str, list[Entry]], options: dict, n_wor
     if locating := isinstance(estimator, Locator):
         batch = Batch(estimator.locate_many, list(truth), **options)
     elif any(value is not None for value in options.values()):
-        raise ValueError("a recognizer takes no --min-score, --angle-range or --scale-range")
+        raise ValueError("a recognizer takes no search options, such as --min-score")
     else:
         batch = Batch(estimator.identify_many, list(truth))
     taught = [view.label for view in estimator.views_] if locating else estimator.labels_

@@ -11,7 +11,9 @@ from fastrec.cli.tables import FORMULA_SIGNS
 from fastrec.cli.terminal import printable
 
 Row = dict[str, Any]
-MATCH_COLUMNS = "x y angle scale viewpoint score probability std_x std_y std_angle symmetry".split()  # noqa: SIM905
+_ERRORS = "std_x", "std_y", "std_angle"
+MATCH_COLUMNS = ["x", "y", "angle", "scale", "viewpoint", "score", "probability", *_ERRORS]
+MATCH_COLUMNS += ["symmetry", "tilt"]
 IDENTITY_COLUMNS = ["known", "viewpoint", "score", "probability"]
 
 
@@ -26,7 +28,7 @@ class Format(StrEnum):
 def row_of(file: str, result: Any, columns: list[str]) -> Row:
     """A `Match` or an `Identity` as a row; `None` gives the row of a file without matches."""
     values = vars(result) if result else {}
-    errors = dict(zip(("std_x", "std_y", "std_angle"), values.get("std", ()), strict=False))
+    errors = dict(zip(_ERRORS, values.get("std", ()), strict=False))
     return {"file": file} | {name: (values | errors).get(name) for name in ["label", *columns]}
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 _NAMES = {"image": "file", "path": "file", "filename": "file", "class": "label"}
-_NUMBERS = "x", "y", "angle", "viewpoint"
+_NUMBERS = "x", "y", "angle", "viewpoint", "tilt"
 _COLUMNS = "file", "label", "mask", *_NUMBERS
 
 
@@ -21,6 +21,7 @@ class Entry(NamedTuple):
     pose: tuple[float, ...] | None = None
     viewpoint: float | None = None
     mask: str | None = None
+    tilt: float | None = None
 
 
 def read_table(path: Path) -> list[Entry]:
@@ -85,14 +86,14 @@ def _column(cell: str) -> str:
 
 def _example(row: dict[str, str], folder: Path, decimal_mark: str | None) -> Entry:
     file, label, mask = (_text(row.get(name, "")) for name in ("file", "label", "mask"))
-    *pose, viewpoint = (_number(row.get(name, ""), name, decimal_mark) for name in _NUMBERS)
+    *pose, viewpoint, tilt = (_number(row.get(name, ""), name, decimal_mark) for name in _NUMBERS)
     if not file or (not label and any(value is not None for value in pose)):
         raise ValueError(f"its {'label' if file else 'file'} is empty")
     given = tuple(value for value in pose if value is not None)
     if len(given) in (1, 2):
         raise ValueError("a pose needs all of x, y and angle")
     file, mask = (name and _path(folder, name) for name in (file, mask))
-    return Entry(file, composed(label), given or None, viewpoint, mask or None)
+    return Entry(file, composed(label), given or None, viewpoint, mask or None, tilt)
 
 
 def composed(label: object) -> str:

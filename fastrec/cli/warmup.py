@@ -8,6 +8,7 @@ from fastrec.recognizer import Recognizer
 from fastrec.synthetic import sample_objects
 
 _N_LABELS = 5  # more than are tried at one place, so that colour ranks them
+_N_SNAPSHOTS = 8
 
 
 def compile_everything() -> None:
@@ -19,6 +20,16 @@ def compile_everything() -> None:
         locator.fit([tinted] * _N_LABELS, range(_N_LABELS)).likelihoods(image, [(0, 0, 0)])
         for scene in image, image.astype(np.float32), tinted, tinted.astype(np.float32), wide:
             locator.locate(scene)
+    Locator().fit([image], [0]).locate(image, max_tilt=30)
+    Locator().fit(_snapshots(tinted), [0] * _N_SNAPSHOTS).locate(wide)
     for recognizer in Recognizer(), Recognizer.paper():
         recognizer.fit([image], ["cat"]).identify(image)
     GaussianHMM(2, n_iter=1).fit(image[:, 30]).predict(image[:, 30])
+
+
+def _snapshots(part: np.ndarray) -> list[np.ndarray]:
+    """Boxes round shuffled pieces of a part, which share nothing but its colours."""
+    rng = np.random.default_rng(0)
+    boxes = rng.integers(0, 256, (_N_SNAPSHOTS, 12, 12, 3), np.uint8)
+    boxes[:, 2:-2, 2:-2] = rng.choice(part.reshape(-1, 3), (_N_SNAPSHOTS, 8, 8))
+    return list(boxes.repeat(5, axis=1).repeat(5, axis=2))

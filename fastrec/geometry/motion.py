@@ -47,14 +47,42 @@ def turn_of(matrix: Matrix) -> complex:
 
 
 @shared
-def set_similarity(matrix: np.ndarray, place: complex, turn: complex) -> None:
-    """Make a matrix the map from p to place + turn * p."""
-    matrix[0, 0], matrix[0, 1], matrix[0, 2] = turn.real, -turn.imag, place.real
-    matrix[1, 0], matrix[1, 1], matrix[1, 2] = turn.imag, turn.real, place.imag
+def set_affine(matrix: np.ndarray, place: complex, turn: complex, bend: complex) -> None:
+    """Make a matrix the map from p to place + turn p + bend conj(p)."""
+    matrix[0, 0], matrix[0, 1], matrix[0, 2] = (
+        turn.real + bend.real,
+        bend.imag - turn.imag,
+        place.real,
+    )
+    matrix[1, 0], matrix[1, 1], matrix[1, 2] = (
+        turn.imag + bend.imag,
+        turn.real - bend.real,
+        place.imag,
+    )
     matrix[2, 0], matrix[2, 1], matrix[2, 2] = 0, 0, 1
 
 
-@inline
+@shared
+def set_similarity(matrix: np.ndarray, place: complex, turn: complex) -> None:
+    """Make a matrix the map from p to place + turn p."""
+    set_affine(matrix, place, turn, 0j)
+
+
+def sizes_of(matrices: np.ndarray) -> Any:
+    """The root of the factor by which each matrix enlarges an area round the origin."""
+    slopes = matrices[..., :2, :2] - matrices[..., :2, 2:] * matrices[..., 2:, :2]
+    return np.sqrt(
+        np.abs(slopes[..., 0, 0] * slopes[..., 1, 1] - slopes[..., 0, 1] * slopes[..., 1, 0])
+    )
+
+
+def matrix_of(place: complex, turn: complex) -> np.ndarray:
+    """The similarity from p to place + turn p."""
+    set_similarity(matrix := np.empty((3, 3)), place, turn)
+    return matrix
+
+
+@shared
 def project(matrix: np.ndarray, u: Any, v: Any) -> tuple[Any, Any]:
     """Points of the object, in the image."""
     inverse = 1 / (u * matrix[2, 0] + v * matrix[2, 1] + 1)
@@ -70,9 +98,24 @@ def pose_under(place: complex, turn: complex, pose: Pose) -> Pose:
     return Pose(at.real, at.imag, angle, round(abs(turn) * pose.scale, 9))
 
 
+def tilted_pose(matrix: np.ndarray, pose: Pose, corner: complex = 0) -> tuple[Pose, float]:
+    """Where a homography, and then a shift by `corner`, take a pose; and the degrees of tilt there.
+
+    The scale is that along the direction which is not foreshortened.
+    """
+    x, y = project(matrix, pose.x, pose.y)
+    nearness = 1 / (matrix[2, 0] * pose.x + matrix[2, 1] * pose.y + 1)
+    slopes = (matrix[:2] - np.outer((x, y), matrix[2])) * nearness
+    turn, bend = turn_of(slopes), abs(bend_of(slopes))
+    longest, shortest = abs(turn) + bend, max(abs(turn) - bend, 0)
+    angle = wrapped(pose.angle - math.degrees(cmath.phase(turn)))
+    tilt = math.degrees(math.acos(shortest / longest))
+    return Pose(float(x + corner.real), float(y + corner.imag), angle, longest * pose.scale), tilt
+
+
 @shared
-def deformation_of(matrix: Matrix) -> complex:
-    """The d for which an affine matrix takes p to place + turn p + d conj(p)."""
+def bend_of(matrix: Matrix) -> complex:
+    """As `set_affine` has it."""
     return complex(matrix[0][0] - matrix[1][1], matrix[0][1] + matrix[1][0]) * 0.5
 
 

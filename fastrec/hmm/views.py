@@ -1,6 +1,6 @@
 """The method of Bicego, Castellani and Murino: an HMM for each view, and the likeliest wins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -12,6 +12,7 @@ from fastrec.errors import BadImage
 from fastrec.hmm.bank import HMMBank
 from fastrec.hmm.parameters import checked_parameters
 from fastrec.hmm.wavelets import MAX_WINDOW, wavelet_sequence
+from fastrec.imaging.ranges import nominal_white
 from fastrec.imaging.reading import Picture
 from fastrec.jit.simd import LANES
 from fastrec.lessons import Lesson, Material
@@ -20,7 +21,6 @@ from fastrec.parallel.batches import stream, study
 _OPTIONS = "window", "overlap", "n_coefficients", "wavelet", "n_states", "min_covar"
 MAX_STATES = 64
 MAX_PIXELS = 1024 * 1024
-_WHITES, _OVERSHOOT = (1, 255, 4095, 65535), 2  # noise and filters take floats beyond white
 _TOLERANCE = 3.0  # nats
 _MAX_ITERATIONS = 20
 # Overlapping windows are far from independent, so a sequence counts as this many observations.
@@ -55,7 +55,7 @@ class PublishedViews:
     def options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _OPTIONS}
 
-    def taught(self, materials: Sequence[Material]) -> Self:
+    def taught(self, materials: Iterable[Material]) -> Self:
         blank = self.only([])
         lessons, sequences = zip(*study(blank._coded, materials), strict=True)
         blocks = [sequences[start : start + LANES] for start in range(0, len(sequences), LANES)]
@@ -125,13 +125,7 @@ class PublishedViews:
     def _sequence(self, grey: np.ndarray, opaque: np.ndarray | None = None) -> np.ndarray:
         if grey.size > MAX_PIXELS:
             raise BadImage(f"the paper's method takes crops of up to {MAX_PIXELS} pixels")
-        grey = grey if grey.dtype == np.uint8 else _in_8_bit_levels(grey)
+        if grey.dtype != np.uint8:  # `min_covar` is in 8-bit grey levels
+            grey = grey * np.float32(255 / nominal_white(grey))
         grey = grey if opaque is None else grey * opaque
         return wavelet_sequence(grey, self.window, self.overlap, self.n_coefficients, self.wavelet)
-
-
-def _in_8_bit_levels(grey: np.ndarray) -> np.ndarray:
-    """As `min_covar` is. One picture gives the same levels from 0 to 1, in bytes or in 16 bits."""
-    peak = float(np.abs(grey).max())
-    white = next((each for each in _WHITES if peak <= _OVERSHOOT * each), peak)
-    return grey * np.float32(255 / (white if peak > 1 / 255 else peak or 1))

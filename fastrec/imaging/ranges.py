@@ -6,6 +6,14 @@ from fastrec.imaging.reading import value_range
 
 _SAMPLES = 40  # along each side
 _TAIL = 0.01  # of the samples, at either end
+_WHITES, _OVERSHOOT = (1, 255, 4095, 65535), 2  # noise and filters take floats beyond white
+
+
+def nominal_white(pixels: np.ndarray) -> float:
+    """What an image's type and peak suggest, so that one picture reads alike at any depth."""
+    peak = 255.0 if pixels.dtype == np.uint8 else float(np.abs(pixels).max())
+    white = next((each for each in _WHITES if peak <= _OVERSHOOT * each), peak)
+    return white if peak > 1 / 255 else peak or 1.0
 
 
 def bulk_range(values: np.ndarray) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Exponentials and logarithms of float32 vectors, which LLVM would compute lane by lane."""
+"""Functions that LLVM would compute slowly, most of them lane by lane."""
 
 import numpy as np
 
@@ -35,3 +35,9 @@ def log2(x: Vector) -> Vector:
 def clip(x: Vector, low: float, high: float) -> Vector:
     """`np.clip`, except that NaN becomes `low`."""
     return minimum(maximum(x, low), high)
+
+
+@inline
+def squared(z: complex) -> float:
+    """|z|^2. Numba's `abs` would call a slow `hypot`."""
+    return z.real * z.real + z.imag * z.imag

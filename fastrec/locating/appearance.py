@@ -3,11 +3,14 @@
 Each record is an array of length one, so that those of many views can be stacked.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fastrec.geometry.poses import Pose
+from fastrec.imaging.features import N_VALUES
+from fastrec.imaging.impressions import SHADES
 from fastrec.jit.simd import LANES
 
 N_VOTERS = 64
@@ -17,6 +20,7 @@ COARSE_BLOCKS, FINE_BLOCKS = 64, 256  # the most, of `LANES` points each
 MAX_REACH = 500  # steps from the centroid to a voter
 GIST_POINTS, GIST_WIDTH = 1536, 95  # the most
 N_SWATCHES = 64
+SNAPSHOT_POINTS = 1024  # the most
 BYTE_UNIT = 64  # a gist's values are stored in these parts
 UNIT = 8192  # a point's values are stored in these parts
 
@@ -83,6 +87,28 @@ SWATCHES = np.dtype(
     [(name, "f4", N_SWATCHES) for name in ("x", "y", "weight")]
     + [("colours", "f4", (N_SWATCHES, 3)), ("white", "f4"), ("patch", "i1", N_SWATCHES)]
 )
+# A local feature. One pixel in its direction, and one to its right, are `ahead` and `aside` here.
+LANDMARK = np.dtype(
+    [(name, "c8") for name in ("place", "ahead", "aside")]
+    + [("inner", "f4"), ("values", "i1", N_VALUES)]  # `inner` is its share on the object
+)
+# Points on a lattice round its `centre`, with an `Impression` and three weights, in 127ths.
+SNAPSHOT = np.dtype(
+    [
+        ("step", "i8"),  # of the plane that it was taught in
+        ("pitch", "i8"),  # of the lattice
+        ("n_points", "i8"),
+        ("size", "f8"),  # the side of a square like its box
+        ("bar", "f8"),  # the least likeness of a match
+        ("centre", "f8", 2),
+        ("palette", "u1", math.prod(SHADES)),  # how surely each shade is the object's, in 255ths
+        *(
+            (name, "i1", SNAPSHOT_POINTS)
+            for name in ("column", "row", "share", "doubled_x", "doubled_y", "shading")
+        ),
+        *((name, "i1", SNAPSHOT_POINTS) for name in ("inside", "near", "around")),
+    ]
+)
 
 
 class Portrait(NamedTuple):
@@ -92,12 +118,6 @@ class Portrait(NamedTuple):
     cover: np.ndarray
     step: int
     zero: complex  # where the first pixel lies
-
-    @property
-    def corners(self) -> list[complex]:
-        """Where the corner pixels lie."""
-        height, width = (self.step * (side - 1) for side in self.grey.shape)
-        return [self.zero + each for each in (0, width, 1j * height, width + 1j * height)]
 
 
 class Layers(NamedTuple):
@@ -122,3 +142,5 @@ class Appearance(NamedTuple):
     portrait: Portrait | None  # to tell it from its rivals; a solid has none
     channel: int
     symmetry: int  # as `Match.symmetry`
+    landmarks: dict[int, np.ndarray]  # by ring of tilt; all but the first are found when needed
+    snapshot: np.ndarray | None = None  # if it is one of many boxes round a solid

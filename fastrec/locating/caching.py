@@ -18,9 +18,12 @@ from fastrec.locating.appearance import (
     GIST,
     GIST_POINTS,
     GIST_WIDTH,
+    LANDMARK,
     LAYOUT,
     MAX_REACH,
     N_PATCHES,
+    SNAPSHOT,
+    SNAPSHOT_POINTS,
     SWATCHES,
     VOTERS,
     Appearance,
@@ -53,7 +56,13 @@ def arrays_of(library: Library) -> Arrays:
     portraits = [each.portrait for each in library.appearances if each.portrait]
     frames = [(*p.grey.shape, p.step, (p.zero.real, p.zero.imag)) for p in portraits]
     images = [image.ravel() for each in portraits for image in (each.grey, each.cover)]
+    landmarks = [each.landmarks[0] for each in library.appearances]
+    snapshots = [each.snapshot for each in library.appearances if each.snapshot is not None]
     return {
+        "landmarks/counts": np.array([len(each) for each in landmarks], np.int64),
+        "landmarks/all": stacked(landmarks),
+        "snapshots/views": np.flatnonzero(library.in_album).astype(np.int64),
+        "snapshots/all": stacked([np.zeros(0, SNAPSHOT), *snapshots]),
         "gists": library.stack.gists,
         "swatches": library.stack.swatches,
         "portraits/frames": np.array(frames, _PORTRAIT),
@@ -86,6 +95,7 @@ def appearances_in(cache: Cache, solid: Sequence[bool]) -> tuple[list[Appearance
     stack = Stack(voters, edge_points, _gists(cache, count), swatches, coarse)
     layouts, blocks = _layers(cache, "fine", n_flat := count - sum(solid), FINE_BLOCKS)
     fine, portraits = map(Layers, layouts[:, None], blocks[:, None]), _portraits(cache, n_flat)
+    landmarks, snapshots = _landmarks(cache, count), _snapshots(cache, count)
     rows = zip(*(views[name].tolist() for name in _VIEW.names or ()), strict=True)
     appearances = [
         Appearance(
@@ -97,6 +107,8 @@ def appearances_in(cache: Cache, solid: Sequence[bool]) -> tuple[list[Appearance
             portrait=None if solid[n] else next(portraits),
             channel=channel,
             symmetry=symmetry,
+            landmarks={0: landmarks[n]},
+            snapshot=snapshots.get(n),
         )
         for n, (step, origin, votes, channel, symmetry) in enumerate(rows)
     ]
@@ -135,6 +147,26 @@ def _gists(cache: Cache, count: int) -> np.ndarray:
         sound &= gists[name] > 0
     require(sound.all(), "a gist is wrong")
     return gists
+
+
+def _landmarks(cache: Cache, count: int) -> list[np.ndarray]:
+    counts = cache.array("landmarks/counts", np.int64, (count,), 0, FAR)
+    landmarks = cache.array("landmarks/all", LANDMARK, (counts.sum(),), -FAR, FAR)
+    require(
+        ((landmarks["ahead"].conj() * landmarks["aside"]).imag > 0.1).all(), "a landmark is wrong"
+    )
+    return np.split(landmarks, counts.cumsum()[:-1])
+
+
+def _snapshots(cache: Cache, count: int) -> dict[int, np.ndarray]:
+    views = cache.array("snapshots/views", np.int64, (None,), 0, count - 1)
+    snapshots = cache.array("snapshots/all", SNAPSHOT, views.shape, -FAR, FAR)
+    n_points, bar = snapshots["n_points"], snapshots["bar"]
+    sound = (n_points > 0) & (n_points <= SNAPSHOT_POINTS) & (n_points % LANES == 0)
+    sound &= np.isin(snapshots["step"], _STEPS) & (bar > 0) & (bar < 1)
+    sound &= np.abs(np.log(snapshots["size"].clip(1) / snapshots["step"].clip(1))) < 10
+    require(sound.all(), "a snapshot is wrong")
+    return dict(zip(views.tolist(), snapshots[:, None], strict=True))
 
 
 def _portraits(cache: Cache, count: int) -> Iterator[Portrait]:

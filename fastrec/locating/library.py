@@ -1,13 +1,17 @@
 """The appearances of all views, stacked for the kernels."""
 
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Appearance, Layers
+from fastrec.locating.landmarks import Gazetteer, is_textured, n_rings
 from fastrec.repertoire import View
+
+Plan = TypeVar("Plan")
+_MOST_PLANS = 16
 
 
 class Turntables(NamedTuple):
@@ -16,6 +20,14 @@ class Turntables(NamedTuple):
     leaders: np.ndarray  # for each view, the one that votes in its stead
     rings: list[list[int]]  # each solid's views, in the order of their viewpoints
     viewpoints: dict[int, float]  # of the views on a ring
+
+
+class Album(NamedTuple):
+    """The views of one label that are snapshots, with each one's own angle in radians."""
+
+    views: np.ndarray
+    angles: np.ndarray
+    snapshots: np.ndarray
 
 
 class Stack(NamedTuple):
@@ -54,7 +66,7 @@ def stacked(records: Sequence[np.ndarray]) -> np.ndarray:
 
 
 class Library:
-    """Everything that a search reads, and the grids of poses that it has laid out lately."""
+    """Everything that a search reads, and the plans that it has laid out lately."""
 
     def __init__(
         self,
@@ -95,5 +107,34 @@ class Library:
             for n, view in enumerate(ring):
                 self.followers[leaders[view]].append(view)
                 self.neighbours[view] = ring[n - 1], ring[(n + 1) % len(ring)]
-        self.grids: dict[tuple, list] = {}
+        self.voting_steps = np.array([each.step for each in appearances])
+        self.textured = np.array([is_textured(each) for each in appearances])
+        self.albums = _albums(appearances, self.labels)
+        self.in_album = np.array([each.snapshot is not None for each in appearances])
         self.rehearsed = False
+        self._plans: dict[Hashable, Any] = {}
+        self._gazetteers: dict[int, Gazetteer] = {}
+
+    def remembered(self, ranges: Hashable, lay_out: Callable[[], Plan]) -> Plan:
+        """What `lay_out` makes for some ranges of pose. It depends on no scene."""
+        if (plan := self._plans.get(ranges)) is None:
+            kept, plan = self._plans if len(self._plans) < _MOST_PLANS else {}, lay_out()
+            self._plans = kept | {ranges: plan}  # a new dict, as threads may be reading
+        return plan
+
+    def gazetteer(self, max_tilt: float) -> Gazetteer:
+        """The landmarks at tilts up to this one."""
+        if (count := n_rings(max_tilt)) not in self._gazetteers:
+            self._gazetteers[count] = Gazetteer.of(self.appearances, count)
+        return self._gazetteers[count]
+
+
+def _albums(appearances: Sequence[Appearance], labels: list[int]) -> list[Album]:
+    pages: dict[int, list[tuple[int, float, np.ndarray]]] = {}
+    for view, each in enumerate(appearances):
+        if each.snapshot is not None:
+            pages.setdefault(labels[view], []).append((view, each.origin.angle, each.snapshot))
+    columns = (zip(*each, strict=True) for each in pages.values())
+    return [
+        Album(np.array(views), np.radians(angles), stacked(own)) for views, angles, own in columns
+    ]

@@ -1,7 +1,7 @@
 """Teaching the default locator, and asking it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -34,7 +34,7 @@ class AppearanceModel:
         coloured = (len(lesson.pixels.shape) == 3 for lesson in self.lessons)
         self.sees_colour = bool(colour) and any(coloured)
 
-    def taught(self, materials: Sequence[Material]) -> Self:
+    def taught(self, materials: Iterable[Material]) -> Self:
         return type(self)(extended(self.repertoire, materials, **self.options), **self.options)
 
     def only(self, kept: Sequence[int]) -> Self:

@@ -97,6 +97,37 @@ BRIGHTNESS_FAVOUR = 5  # times as much contrast in colour, before brightness is 
 GLINT_AREA = 100  # pixels
 GLINT = 8  # times the range of nearly all pixels, beyond which the rest are clipped
 
+# Teaching: landmarks
+
+LANDMARK_ZOOMS = 1.0, 0.8, 0.64  # of the portrait; they span the gap between two planes
+WHOLE_ZOOMS = 0.5, 0.4, 0.32, 0.25  # untilted only; at these a feature takes in much of an outline
+RING_PITCH, AXIS_PITCH = 0.35, 0.35  # between tilts, in the logarithm of the foreshortening
+TILT_ZOOM = (
+    0.35  # a tilted view is enlarged by this power of its foreshortening; 0.5 keeps its area
+)
+LANDMARK_FLOOR = 0.015  # grey, of a second difference
+LANDMARK_UNKNOWN = 0.3  # share of a landmark that may lie beyond the photograph
+MOST_LANDMARKS = 80  # at one distance; a tilted view has less area, and fewer
+SMALL_HOLE = 0.05  # of the object; such a hole is as good as a mark
+INNER_LANDMARK, TEXTURED = 0.85, 24  # a share on the object, and how many such a view needs
+
+# Teaching: snapshots
+
+FEWEST_SNAPSHOTS, CLUTTERED_SHARE = 8, 0.3  # views of a label, and those with no plain backdrop
+SNAPSHOT_ACROSS = 40  # pixels of its plane
+BOX_MARGIN, BOX_SAY = 0.06, 0.6  # of half a box is ground; the power of what a pixel's place says
+PALETTE_ROUNDS, MASK_SHARPNESS = 4, 1.5
+COLOUR_ODDS = -4, 3  # the most nats that one pixel's colour says, either way
+SHADE_BLUR = 0.45  # bins, for the light to vary a little
+SHARED_COLOURS = 0.9  # Bhattacharyya coefficient of object and ground, from which colour is no use
+LEAST_FIGURE = 0.15  # of its box; with less, the colours have failed in that snapshot
+GROUND_ODDS = 8  # a scene has far more ground than a box
+SHARE_BLUR, NEAR_BLUR, AROUND_BLUR = 0.7, 2, 4  # pixels of the plane
+LEAST_AROUND = 0.2  # the weight from which a point is kept
+SNAPSHOTS_TRIED = 16  # sought by the others, to see how alike they are
+HAND_ANGLES, HAND_SCALES = (-35.0, 35.0), (0.8, 1.25)  # between those
+SNAPSHOT_BAR, BAR_FOLLOWS = 0.65, 0.45  # a likeness, and how far it follows that of the others
+
 # The scene
 
 # The next two shrink once the bulk is under 1/4 of the range.
@@ -134,6 +165,46 @@ LEADERS_PER_PLACE, OUTCLASSED_LEADER = 3, 0.85
 FOLLOWERS_A_ROUND = 12  # a long run is sampled, and then searched near its best
 PARALLAX = -0.33, -0.2, -0.07, 0.07, 0.2, 0.33  # radii that features move to the next view
 
+TILT_CELLS, WIDEST_PITCH = 1.5, 0.22  # times as large under tilt, up to this pitch in radians
+TILT_PITCH = 1.2  # between the tilts that vote, in that between the angles
+
+# Propose by matching
+
+MATCHING_COST = 120  # votes for each pixel of its planes; it is as quick as 30, but less sure
+ZOOM_REACH = 1.15  # how much smaller than any landmark a feature may be
+UNDOUBTED_SCORE = 0.85  # no plain part need vote for the edges of such a match
+LEFTOVER_SLOPE, LEFTOVER_MARGIN = 3, 2  # floors that make an edge, and steps from such a match
+LEFTOVER_PIXELS = 40  # of edge; an object has several times as many
+FEATURE_FLOOR = 1.0  # in floors of the gradient
+LINK_LIKENESS = 0.84  # the cosine of two descriptions; lower finds more, and takes longer
+SEED_LIKENESS, SURE_LIKENESS = 0.88, 0.94  # for a feature's best link, or another, to start a map
+LINK_MARGIN = 0.07  # behind a feature's best link; a repeated mark needs several
+LINK_ZOOM, LINK_DEGREES = 1.25, 25  # how far out of range a single link may be
+LINK_STEPS = 1.5  # the error of a feature's place
+LINK_SLACKS = 0.25, 0.12, 0.06  # of a link's distance from a map's anchor, as the map improves
+LINK_SHAPE = 0.4  # by which a link's own map may differ, relative to its size
+LINK_ARM = 5  # steps; the distance from which a link's place says as much as its own map
+CONSENSUS_CELL = 0.6  # radii
+MANY_LINKS = 6, 16  # from more than chance gives, to a sure sign
+LINKED_PER_PLACE, OUTCLASSED_LINKS = 8, 0.25  # as `PER_PLACE` and `OUTCLASSED`
+WHOLE_FEATURE = 0.4  # radii of the view, from which a feature needs no support
+LEAST_SUPPORT, ENOUGH_LINKS = 3, 12  # places that agree on a map; more are not checked for repeats
+
+# Albums
+
+ALBUM_COST = 150  # votes for each pixel; snapshots vote too if that costs less
+STENCIL_TURN, STENCIL_ZOOM, SCALES_A_PLANE = 0.26, 0.16, 3  # radians, and the logarithm of a scale
+STRAY_COLOUR, USUAL_DOUBLED = 0.45, 0.5  # make the two correlations sums
+SURROUND = 0.7  # of the colours round a blob count against it
+FAINT_BLOB, CLEAR_BLOB, SPOTS_A_SIZE = 0.01, 0.3, 0.3  # the last is for each object's area
+SNAPSHOTS_A_SPOT = 20
+# Each round: the climbs, the guesses kept at a spot, and how far below the bar a spot may be.
+SNAPSHOT_ROUNDS = (0, 8, 0.25), (1, 2, 0.15), (2, 1, 0.15)
+SNAPSHOT_SPANS = 1.5, 1.5, 0.1, 0.06  # of a climb: pixels, radians and a share of the scale
+SHADING_SAY = 0.5  # beside colour and edges
+POLISHED_LIKENESS = 0.93  # from which a scene is taken to show the very side
+SNAPSHOT_ERROR = 0.5  # of the object's arm, for each unit of likeness that is lacking
+
 # Refine
 
 MAX_ITERATIONS = 10
@@ -144,6 +215,7 @@ STALLED = 1.005  # a fit that grows by less has settled
 GROUND_PROBE = 2.5  # steps outwards from an outline point to where its ground is read
 GUESS_POWER, GUESS_FLOOR = 3, 1e-4  # a patch's say in the first light: r^2 to this power, plus this
 GUESS_OUTLINE_COST = 200  # the ground's grey is unknown, so outline patches have little say
+FLAT_GREY = 0.006  # a deviation of taught grey below which a patch has little say either
 FIT_NOISE = 4  # noise variances; a plain patch that fits within them keeps its say
 TYPICAL_ROUNDS = 4  # of reweighting, for the error of the patches that are in view
 OWN_VARIANCE = 0.3  # share of a patch's own error in its points' variance; the rest is the typical
@@ -159,6 +231,7 @@ LEAST_SPREAD = 0.1  # bounds the claimed precision on a perfect copy
 EDGE_SPREAD = 0.5  # a patch on one side of a sharp edge varies little, yet feels the edge
 # Of the gain, and of noise variance: floors under a spread.
 LEAST_CONTRAST, NOISE_SHARE = 0.01, 0.01
+STEEPNESS_A_VARIANCE = 4  # the most squared gradient that a patch is credited with
 NOISE_FORGIVEN = 0.5  # noise variances that are no error; interpolation smooths the rest away
 OFFSET_COST, OFFSET_FORGIVEN = 0.5, 0.05  # of a patch's mean error; the second in units of gain
 ENOUGH_SEEN = 0.5  # of a patch within the scene, for it to count in full
@@ -187,9 +260,7 @@ REVERSED_SHARE, NEGATIVE_COST = 0.5, 6  # of the inner edges, and the cost of ea
 OTHER_GROUND = 0.5  # what an outline of the opposite sign counts for
 COMMON_EDGE = 0.4  # agreement from which an edge begins to count as shared
 HOPEFUL_AGREEMENT = 0.7  # of the least, for a proposal to be refined as a specimen
-IN_COMMON = (
-    0.18  # of a gist's edges, for refining to be worth it; more is quicker, and loses covers
-)
+IN_COMMON = 0.18  # of a gist's edges, for refining to be worth it; more loses covers
 WORTH_CLIMBING, CLIMBERS = 0.8, 2  # of the minimum score, and how many at a place
 CLIMB_FROM_STEP, CLEAR_SCORE = 2, 0.6  # a finer gist adds nothing to `refine`, except near the bar
 CLIMB_ZOOM = 0.05  # the most by which a specimen's size is changed
@@ -205,6 +276,8 @@ TINY_SIZES, TINY_AGREEMENT = (16, 28), 0.8  # pixels; so few show no difference 
 SOLID_SURCHARGE = 0.03  # on the bar of a solid's view, whose fit is judged more mildly
 LEAST_ELEMENTS = 2.5  # of edge in view; a bare corner has fewer
 ROUND_DISCOUNT = 0.35  # deviations, as a round part has no angles at which to be lucky
+LINKED_BAR = 0.65  # of a copy's bar, with many links
+TILT_DEVIATIONS, TILT_ELEMENTS, TILT_FIT = 0.9, 3.0, 0.07  # more, as tilts make other shapes fit
 HIGHEST_BAR = 0.9  # so that the simplest shape can still be found
 
 DARK_SHARE = 0.12  # of white is added to all, so that dark pixels have little colour
@@ -232,6 +305,7 @@ COLOUR_EVIDENCE = 60.0  # nats against a rival that has another colour all over
 UNHIDDEN_SCORE = 0.8  # such a match explains even those of its patches that fit poorly
 VISIBLE_PATCH = 0.2  # of the best patch's support; a lesser match explains only these
 EXPLAINED = 0.5  # share of a hypothesis that better ones may explain before it is dropped
+EXPLAINED_LINKS = 0.3  # the same if links proposed it, as repeated marks give them at many poses
 OVERLAP_REACH = 1.5  # radii beyond which two hypotheses cannot share a patch
 
 # Reporting
@@ -253,6 +327,7 @@ SAME_TURN = 0.5  # radians between the poses of two views that may be interpolat
 # Dividing the work
 
 BAND_CELLS = 10_000  # so that a band's responses stay in the second-level cache
+BAND_PIXELS, BAND_ROWS = 60_000, 60  # the same for features, and the fewest rows
 CELLS_A_CALL = 2_000_000  # some tens of milliseconds, so that Ctrl-C is seen
 HYPOTHESES_A_THREAD, HYPOTHESES_A_CALL = 8, 1000
 REFINEMENTS_A_CLIMB = 5

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -75,7 +75,7 @@ class LevelModel:
         """The mixtures of each view."""
         return list(self.repertoire.features.values())
 
-    def taught(self, materials: Sequence[Material]) -> Self:
+    def taught(self, materials: Iterable[Material]) -> Self:
         """This model with more lessons. The first ones ever fix the grey levels."""
         added = dict(enumerate(study(_cropped, materials), len(self.repertoire.lessons)))
         greys = (lesson.picture().grey for lesson in added.values())
@@ -105,6 +105,8 @@ class LevelModel:
         """The most probable object (2.3) at its most likely pose (2.2), if it scores enough."""
         if options.scales != (1, 1):
             raise ValueError("the paper's method has no scale; leave scale_range out")
+        if options.max_tilt:
+            raise ValueError("the paper's method has no tilt; leave max_tilt out")
         if options.polarity == "any":
             raise ValueError("the paper's method needs the taught greys; leave polarity out")
         samples = self.sample(grey := scene.grey)

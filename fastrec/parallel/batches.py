@@ -101,8 +101,8 @@ def watched(advance: Callable[[], None]) -> Iterator[None]:
         _watcher.reset(token)
 
 
-def study(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """`stream` for teaching images. The first that is refused raises a `LessonError`."""
+def study(work: Callable[[Any], Any], items: Iterable[Any], first: int = 0) -> list[Any]:
+    """`stream` for teaching images, numbered from `first`. A refused one raises a `LessonError`."""
     results: list[Any] = []
     try:
         for result in stream(work, items):
@@ -110,6 +110,6 @@ def study(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
             _watcher.get()()
     except BadImage as error:
         raise (
-            error if isinstance(error, TypeError) else LessonError(len(results), error)
+            error if isinstance(error, TypeError) else LessonError(first + len(results), error)
         ) from None
     return results

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -42,7 +42,7 @@ class ElasticViews:
     frames: np.ndarray = field(default_factory=lambda: np.zeros((0, *GRID), np.uint8))
     options: dict[str, Any] = field(default_factory=dict)
 
-    def taught(self, materials: Sequence[Material]) -> Self:
+    def taught(self, materials: Iterable[Material]) -> Self:
         lessons, objects, frames = zip(*study(_view, materials), strict=True)
         stacks = np.vstack([self.objects, objects]), np.vstack([self.frames, frames])
         return type(self)((*self.lessons, *lessons), *stacks)

@@ -78,6 +78,15 @@ def test_colour_and_polarity_can_be_waived(run, objects):
     assert labels == [None, "orange", None, "cup"]
 
 
+def test_a_tilt_is_found_drawn_and_evaluated(run):
+    with Image.open("frames/cup.png") as frame:
+        frame.resize((320, 144), Image.LANCZOS).save("tilted.png")
+    (row,) = rows(run("locate m tilted.png --max-tilt 60 -f jsonl --overlays out"))
+    assert row["label"] == "cup" and row["tilt"] == pytest.approx(53.1, abs=0.5)
+    Path("truth.csv").write_text("file,label,tilt\ntilted.png,cup,53.1\n")
+    assert "tilt (deg) 0." in run("evaluate m truth.csv --max-tilt 60").out
+
+
 def test_a_crop_is_added_to_a_model(run, objects):
     save("frame.png", scene_of((objects["camera"], (150, 120, 0)), ground="gravel"))
     run("train frame.png --crop 110 85 81 71 --label camera --add -o m")

@@ -106,7 +106,8 @@ def test_wrong_arrays_never_reach_a_kernel(path, original, seed, value):
         array = array[..., :-1] if value == "shape" else np.zeros(array.shape, np.int32)
     else:
         field = array[rng.choice(array.dtype.names)] if array.dtype.names else array
-        field.flat[rng.integers(field.size)] = np.array(value).astype(field.dtype)
+        at = rng.integers(field.size or 1)
+        field.flat[at : at + 1] = np.array(value).astype(field.dtype)
     np.save(stream := io.BytesIO(), array)
     refused_or_harmless(write(path, contents | {name: stream.getvalue()}))
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from fastrec.geometry.motion import project
 from fastrec.imaging.interpolation import bilinear, interpolate
-from fastrec.imaging.pyramid import to_plane
+from fastrec.imaging.pyramid import WHITE, to_plane
 from fastrec.jit import Record, inline, simd, subroutine
 from fastrec.jit.simd import LANES, Vector, zeros
 from fastrec.locating import tuning
@@ -125,6 +125,7 @@ def guess_light(comparison: Comparison, light: Record) -> None:
         var_t = max(simd.total(tt) / n_seen - mean_t**2, 0) + 1e-6
         r_squared = min(max(simd.total(st) / n_seen - mean_s * mean_t, 0) ** 2 / (var_s * var_t), 1)
         say = n_seen * (r_squared**tuning.GUESS_POWER + tuning.GUESS_FLOOR)
+        say *= (var_t / (var_t + tuning.FLAT_GREY**2)) ** 2  # a drawing's flat parts have no ratio
         say /= 1 + tuning.GUESS_OUTLINE_COST * simd.total(ground) / (size * LANES)
         mass, log_gain = mass + say, log_gain + say * math.log(var_s / var_t) / 2
         scene_mean, taught_mean = scene_mean + say * mean_s, taught_mean + say * mean_t
@@ -165,7 +166,9 @@ def compare(comparison: Comparison, light: Record) -> None:
         var_predicted = max(var_s + var_e - 2 * (simd.total(se) / n_seen - mean_s * mean_e), 0)
         patch.n_seen, patch.mean_error, patch.error_variance = n_seen, mean_e, var_e
         patch.spread = var_s + var_predicted
-        patch.steepness = simd.total(steepness) / (size * LANES)
+        # An edge that the ground should cancel leaves slopes behind, which a calm scene disproves.
+        shown = tuning.STEEPNESS_A_VARIANCE * max(var_s - comparison.noise**2, 0)
+        patch.steepness = min(simd.total(steepness) / (size * LANES), shown)
         patch.texture = simd.total(texture) / (size * LANES)
         patch.ground = simd.total(grounds) / (size * LANES)
 
@@ -182,6 +185,8 @@ def rate_patches(comparison: Comparison, gain: float, likeness: np.ndarray) -> f
     for number in range(n_patches):
         steepest = max(steepest, comparison.patches[number].steepness)
         richest = max(richest, comparison.patches[number].texture)
+    # A silhouette leaves the gain open, and a large one would forgive everything.
+    gain = min(abs(gain), WHITE)
     # Under a gain that sinks all texture into the noise, any plain ground would match.
     sunk = (tuning.SUNK_NOISE * noise) ** 2 / (
         (gain**2 * richest) ** 2 + (tuning.SUNK_NOISE * noise) ** 2

@@ -15,6 +15,7 @@ HYPOTHESIS = np.dtype(
         ("channel", "i8"),  # of the scene, as `Scene.level` numbers them
         ("matrix", "f8", (3, 3)),  # from the view's points to the scene
         ("is_steady", "?"),  # its angle is not to change
+        ("n_links", "i8"),  # features that bear it out, if matching proposed it
         # From refining:
         ("is_lit", "?"),  # whether `light` has been estimated
         ("light", LIGHT),
@@ -29,9 +30,16 @@ HYPOTHESIS = np.dtype(
         ("fit", "f8"),  # as a copy
         *((name, "f8") for name in ("agreement", "in_common", "seen", "outline")),  # as `Verdict`
         ("may_climb", "?"),
+        ("snapshot_likeness", "f8"),  # if an album gave it; then nothing else was measured
         ("colour_misfit", "f8"),  # the share of it that has another colour
         ("score", "f8"),  # from 0 to 1
     ],
+    align=True,
+)
+# The start of a hypothesis: most are dropped, and the rest of the record would cost time.
+PROPOSAL = np.dtype(
+    [(name, "i4") for name in ("view_number", "channel", "n_links")]
+    + [("score", "f8"), ("matrix", "f8", (3, 3))],
     align=True,
 )
 _MEMBER = np.dtype(
@@ -55,7 +63,8 @@ def shortlist(records: np.ndarray, radii: np.ndarray, per_place: int, share: flo
     """
     order = records["matrix"][:, 1, 2].argsort(kind="stable")
     crowd = np.empty(len(order), _MEMBER)
-    views, scores, matrices = (records[name][order] for name in ("view_number", "score", "matrix"))
+    views, matrices = records["view_number"][order].astype(np.intp), records["matrix"][order]
+    scores = records["score"][order]
     _shortlist(views, scores, matrices, radii, per_place, share, crowd)
     return order[crowd["kept"]]
 

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.geometry.motion import Matrix, Motion, place_of, pose_under, turn_of
+from fastrec.geometry.motion import (
+    Matrix,
+    Motion,
+    place_of,
+    pose_under,
+    sizes_of,
+    tilted_pose,
+    turn_of,
+)
 from fastrec.geometry.poses import Pose
 from fastrec.locating import tuning
 from fastrec.locating.library import Library
@@ -32,10 +40,32 @@ class Query(NamedTuple):
     motion: Motion
     min_score: float
 
+    @property
+    def min_agreement(self) -> float:
+        """The share of a proposal's edges that must agree."""
+        return tuning.MIN_AGREEMENT * min(self.min_score / tuning.MIN_SCORE, 1)
+
+    @property
+    def keeps_size(self) -> bool:
+        """Whether objects are sought at their taught size alone."""
+        return self.options.scales == (1, 1) and not self.options.max_tilt
+
+    def allows(self, view: int, matrix: Matrix) -> tuple[bool, bool]:
+        """Whether a hypothesis is within the ranges, and whether also within the region."""
+        pose, tilt = self._placed(view, matrix)
+        return (is_allowed := self.options.allows(pose, tilt)), is_allowed and self.options.covers(
+            pose
+        )
+
     def pose_of(self, view: int, matrix: Matrix) -> Pose:
         """The object's pose in the whole image, under a hypothesis."""
-        origin = self.library.appearances[view].origin
-        return pose_under(place_of(matrix) + self.scene.corner, turn_of(matrix), origin)
+        return self._placed(view, matrix)[0]
+
+    def _placed(self, view: int, matrix: Matrix) -> tuple[Pose, float]:
+        origin, corner = self.library.appearances[view].origin, self.scene.corner
+        if self.options.max_tilt:
+            return tilted_pose(np.asarray(matrix), origin, corner)
+        return pose_under(place_of(matrix) + corner, turn_of(matrix), origin), 0.0
 
     def in_batches(
         self,
@@ -64,18 +94,14 @@ class Query(NamedTuple):
     ) -> list[tuple[tuple, np.ndarray]]:
         """The chosen, by the steps that suit their gist and their points, and by channel."""
         library, pyramid = self.library, self.scene.pyramid
-        if (
-            library.common_steps
-            and self.options.scales == (1, 1)
-            and self.options.polarity != "any"
-        ):
+        if library.common_steps and self.keeps_size and self.options.polarity != "any":
             gist_step, coarse_step, channel = library.common_steps
             return [
                 ((pyramid.step_near(gist_step), pyramid.step_near(coarse_step), channel), chosen)
             ]
         wanted = library.steps[hypotheses["view_number"][chosen]]
-        if self.options.scales != (1, 1):
-            wanted = wanted * np.hypot(*hypotheses["matrix"][chosen, :2, :1].swapaxes(0, 1))
+        if not self.keeps_size:
+            wanted = wanted * sizes_of(hypotheses["matrix"][chosen])[:, None]
         keys = np.column_stack([pyramid.steps_near(wanted), hypotheses["channel"][chosen]])
         codes = keys @ (1 << 32, 1 << 16, 1)
         members = [(codes == code).nonzero()[0] for code in set(codes.tolist())]

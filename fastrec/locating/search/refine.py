@@ -13,7 +13,7 @@ import numpy as np
 
 from fastrec.estimation import least_squares
 from fastrec.estimation.least_squares import SYSTEM, add_prior
-from fastrec.geometry.motion import MAX_FREE, lever, move, store_slopes
+from fastrec.geometry.motion import MAX_FREE, Motion, lever, move, store_slopes
 from fastrec.jit import Record, inline, kernel, simd, subroutine
 from fastrec.jit.simd import LANES, zeros
 from fastrec.locating import tuning
@@ -61,7 +61,8 @@ class Scatter(NamedTuple):
 def refine(query: Query, batch: Batch) -> None:
     """Improve hypotheses on their coarse layers, in place, and give up the hopeless ones early."""
     least_fit = (query.min_score * tuning.COPY_BAR / tuning.MIN_SCORE) ** 2 + 1e-9
-    effort = Effort(int(query.motion), int(query.motion), tuning.COARSE_TOLERANCE, least_fit)
+    n_spare = Motion.PROJECTIVE if query.options.max_tilt else query.motion
+    effort = Effort(int(query.motion), int(n_spare), tuning.COARSE_TOLERANCE, least_fit)
     refine_on(
         batch.hypotheses, batch.indices, query.library.stack.coarse, batch.coarse_level, effort
     )

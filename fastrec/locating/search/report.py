@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastrec.geometry.motion import turn_of
+from fastrec.geometry.motion import matrix_of, turn_of
 from fastrec.geometry.poses import Pose, wrapped
 from fastrec.geometry.viewpoints import Sighting, between
 from fastrec.locating import tuning
@@ -30,7 +30,7 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
     library, (winner, *others) = query.library, choice.members
     views, scores = hypotheses["view_number"], hypotheses["score"]
     view, evidence = views.item(winner), dict[int, float]()
-    pose, std = final_pose(query, hypotheses[winner : winner + 1], view)
+    pose, std, tilt, homography = final_pose(query, hypotheses[winner : winner + 1], view)
     for index, value in choice.evidence.items():
         evidence[views.item(index)] = max(value, evidence.get(views.item(index), -math.inf))
     score, symmetry = scores.item(winner), library.appearances[view].symmetry
@@ -49,6 +49,8 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
         symmetry=symmetry,
         fit=hypotheses["fit"].item(winner),
         untried=evidence[view] - tuning.UNTRIED_EVIDENCE * (score**2 - untried**2),
+        tilt=tilt,
+        homography=homography,
     )
     if symmetry > 1 or len(choice.evidence) > 1:
         found = _with_other_angles(query, hypotheses, choice, found)
@@ -103,4 +105,8 @@ def _moved_towards(found: Found, other: Pose, viewpoint: float, share: float) ->
     x, y, angle, scale = (found.pose + share * gaps).tolist()
     std_x, std_y, std_angle = np.hypot(found.std, share * gaps[:3]).tolist()
     pose = Pose(x, y, wrapped(angle), scale)
+    if found.homography is not None:
+        turn = pose.turn / found.pose.turn
+        change = matrix_of(pose.place - turn * found.pose.place, turn)
+        found = found._replace(homography=change @ found.homography)
     return found._replace(pose=pose, std=(std_x, std_y, std_angle), viewpoint=viewpoint)

@@ -31,7 +31,10 @@ class Scene:
     def __init__(self, photograph: Photograph, window: tuple[slice, slice] = _WHOLE) -> None:
         self.corner = complex(window[1].start, window[0].start)
         self.colours = None if photograph.colours is None else colours_of(photograph.colours)
-        self._photograph, self._window = photograph, window
+        self.pixels = (
+            None if photograph.colours is None or not self.colours else photograph.colours[window]
+        )
+        self.photograph, self._window = photograph, window
         self._channels: dict[int, tuple[Pyramid, float]] = {}
         self._levels: dict[tuple[int, int], Level] = {}
         self.pyramid = self._channel(Channel.BRIGHTNESS)[0]
@@ -53,7 +56,7 @@ class Scene:
     def _channel(self, number: int) -> tuple[Pyramid, float]:
         """A channel's pyramid, and the noise in its first plane."""
         if number not in self._channels:
-            grey, colours = self._photograph
+            grey, colours = self.photograph
             if colours is not None and number % NEGATIVE:
                 grey = channel_of(colours, Channel(number % NEGATIVE))
             if number >= NEGATIVE:

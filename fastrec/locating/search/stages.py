@@ -6,11 +6,12 @@ import warnings
 
 import numpy as np
 
-from fastrec.geometry.motion import Motion
+from fastrec.geometry.motion import Motion, matrix_of
 from fastrec.imaging.pyramid import MIN_SIDE
 from fastrec.locating import tuning
 from fastrec.locating.library import Library, stacked
 from fastrec.locating.search import propose
+from fastrec.locating.search.albums import by_albums
 from fastrec.locating.search.hypotheses import hypotheses_of
 from fastrec.locating.search.query import Batch, Query
 from fastrec.locating.search.refine import refine
@@ -39,6 +40,7 @@ def search(
         _rehearse(query)
     hypotheses = hypotheses_for(query)
     seem_swapped = check_colours(query, hypotheses)
+    hypotheses = stacked([hypotheses, *by_albums(query)])
     choices = select(query, hypotheses, log_priors)
     first, last = options.angles
     if last - first < 360 and choices and _weakest(hypotheses, choices) < tuning.SURE_SCORE:
@@ -52,19 +54,38 @@ def search(
 
 
 def _weakest(hypotheses: np.ndarray, choices: list[Choice]) -> float:
-    return hypotheses["score"].item(choices[-1].members[0])
+    """The lowest score of a match that its edges gave."""
+    winners = hypotheses[["score", "snapshot_likeness"]][[choice.members[0] for choice in choices]]
+    return min((score for score, likeness in winners.tolist() if not likeness), default=1.0)
 
 
 def hypotheses_for(query: Query) -> np.ndarray:
     """All that is proposed, refined and verified."""
     tested = functools.partial(_tested, query)
-    rank_by_colour(query, proposals := propose.by_voting(query))
-    hypotheses = tested(propose.best_of(query, proposals))
+    plan = propose.plan_for(query.library, query.options, query.scene.colours is not None)
+    hypotheses = tested(_proposed(query, plan))
+    if plan.reserve and (box := propose.leftovers(query, hypotheses, plan.reserve)):
+        hypotheses = stacked([hypotheses, tested(_proposed_in(query, plan.reserve, box))])
     if query.library.neighbours:
         hypotheses = stacked([hypotheses, *propose.followers(query, hypotheses, tested)])
         hypotheses = stacked([hypotheses, tested(propose.neighbours(query, hypotheses))])
     if query.options.angles[1] - query.options.angles[0] < 360:
         hypotheses = stacked([hypotheses, tested(propose.within_range(query, hypotheses))])
+    return hypotheses
+
+
+def _proposed(query: Query, plan: propose.Plan) -> np.ndarray:
+    rank_by_colour(query, proposals := propose.proposals_for(query, plan))
+    return propose.best_of(query, proposals)
+
+
+def _proposed_in(query: Query, grids: list[propose.Grid], box: propose.Box) -> np.ndarray:
+    """By these grids, on a box of the scene."""
+    corner = query.scene.corner
+    box = box[0] + corner.real, box[1] + corner.imag, box[2] + corner.real, box[3] + corner.imag
+    part = query_for(query.library, query.scene.photograph, query.options._replace(box=box))
+    hypotheses = _proposed(part, propose.Plan(grids, [], []))
+    hypotheses["matrix"] = matrix_of(part.scene.corner - corner, 1) @ hypotheses["matrix"]
     return hypotheses
 
 
@@ -82,11 +103,12 @@ def _tested(query: Query, proposed: np.ndarray) -> np.ndarray:
 def query_for(library: Library, photograph: Photograph, options: SearchOptions) -> Query:
     """The terms of a search."""
     whole = math.isinf(options.box[0])
+    motion = Motion.RIGID if options.scales[0] == options.scales[1] else Motion.SIMILARITY
     return Query(
         library,
         Scene(photograph) if whole else Scene(photograph, _window(library, options)),
         options,
-        Motion.RIGID if options.scales[0] == options.scales[1] else Motion.SIMILARITY,
+        Motion.AFFINE if options.max_tilt else motion,
         tuning.MIN_SCORE if options.min_score is None else options.min_score,
     )
 
@@ -94,7 +116,7 @@ def query_for(library: Library, photograph: Photograph, options: SearchOptions) 
 def _window(library: Library, options: SearchOptions) -> tuple[slice, slice]:
     """The pixels of all objects in the region. Its corner is on the grid of every plane."""
     reach = library.reach * options.scales[1]
-    steps = [grid.step for grid in propose.grids_for(library, options.angles, options.scales)]
+    steps = [step for part in propose.plan_for(library, options, True) for step, *_ in part]
     cell = 2 * math.lcm(*steps, _FINER_PLANES)
     left, top = (max(int(edge - reach) // cell * cell, 0) for edge in options.box[:2])
     right, bottom = (int(edge + reach) for edge in options.box[2:])
@@ -103,6 +125,13 @@ def _window(library: Library, options: SearchOptions) -> tuple[slice, slice]:
 
 def _rehearse(query: Query) -> None:
     """Load the later stages' kernels on the first scene, so that the first match is not slow."""
+    library = query.library
+    if propose.plan_for(library, query.options, True).planes:  # a view surely matches itself
+        own = next(each.portrait for each in library.appearances if each.portrait)
+        options = SearchOptions(
+            scales=(1 / own.step, 1 / own.step), max_tilt=query.options.max_tilt
+        )
+        _proposed(query_for(library, Photograph(own.grey), options), propose.Plan([], [(1, 0)], []))
     query = query._replace(min_score=0.0, options=SearchOptions())
     hypotheses = hypotheses_of(np.zeros(2), np.array([np.eye(3), np.diag([-1, -1, 1])]))
     _tested(query, hypotheses)
@@ -111,4 +140,4 @@ def _rehearse(query: Query) -> None:
         log_likelihoods(query, hypotheses)
     hypotheses["fit"] = 1  # so that it is polished
     report(query, hypotheses, [Choice([0], {0: 0.0})])
-    query.library.rehearsed = True
+    library.rehearsed = True

@@ -5,7 +5,8 @@ import numpy as np
 from fastrec.imaging.gradients import Gradients
 from fastrec.imaging.pyramid import STEPS, nearest_step
 from fastrec.locating import tuning
-from fastrec.locating.appearance import Appearance
+from fastrec.locating.appearance import LANDMARK, Appearance
+from fastrec.locating.landmarks import landmarks_of
 from fastrec.locating.teaching import edges, gists, patches
 from fastrec.locating.teaching.portraits import portrait_of, symmetry_of
 from fastrec.locating.teaching.sheets import sheets_of
@@ -44,6 +45,7 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
         portrait=portrait,
         channel=int(template.channel),
         symmetry=symmetry_of(portrait) if portrait else 1,
+        landmarks={0: landmarks_of(portrait, 0) if portrait else np.zeros(0, LANDMARK)},
     )
 
 

@@ -4,13 +4,15 @@ Each is sought by the views that the label has so far. A close fit is pooled int
 fit becomes a view of its own in the same frame. One that does not fit starts a frame of its own.
 """
 
+import contextlib
 import functools
-from collections.abc import Sequence
-from typing import NamedTuple
+import itertools
+from collections.abc import Hashable, Iterable, Sized
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastrec.errors import blamed_on
+from fastrec.errors import BadImage, blamed_on
 from fastrec.geometry.poses import Pose
 from fastrec.imaging.reading import grey_of
 from fastrec.lessons import Lesson, Material
@@ -26,13 +28,17 @@ from fastrec.locating.teaching.outlining import (
     outlined,
 )
 from fastrec.locating.teaching.pooling import pooled
+from fastrec.locating.teaching.snapshots import Figures, figures_of, masked, snapshots_of
 from fastrec.locating.teaching.template import Template
 from fastrec.locating.teaching.variation import agreement_with, with_bars_for
 from fastrec.parallel.batches import stream, study
+from fastrec.parallel.processes import in_processes
 from fastrec.protocols import Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, Role
 
 Views = Repertoire[Appearance]
+Job = tuple[int, Material, bool]  # a lesson's number, and whether it is the first of its family
+_WORTH_PROCESSES = 300  # lessons; they take twice as long as processes do to start
 
 
 class Seed(NamedTuple):
@@ -52,21 +58,44 @@ class Fit(NamedTuple):
     covered: np.ndarray
 
 
-def extended(known: Views, materials: Sequence[Material], colour: bool) -> Views:
+def extended(known: Views, materials: Iterable[Material], colour: bool) -> Views:
     """A repertoire with more lessons. A refused one raises a `LessonError`."""
-    first = len(known.lessons)
+    first, studied = len(known.lessons), functools.partial(_studied, colour=colour)
     labels = {each.label for each in known.lessons.values() if each.viewpoint is None}
-    jobs = []
-    for number, material in enumerate(materials, first):
-        flat = material.viewpoint is None
-        jobs.append((number, material, not (flat and material.label in labels)))
-        labels |= {material.label} if flat else set()
-    known = known.joined(study(functools.partial(_studied, colour=colour), jobs))
-    families = known.families(known.lessons.keys() - known.roles.keys())
-    return known.joined(stream(functools.partial(_grouped, first=first, colour=colour), families))
+    given: list[Hashable] = []
+
+    def job_for(material: Material) -> Job:
+        is_first = material.viewpoint is not None or material.label not in labels
+        labels.update([material.label] if material.viewpoint is None else [])
+        given.append(material.label)
+        return first + len(given) - 1, material._replace(label=None), is_first
+
+    # Threads queue for Python's lock, so many lessons go to processes. Of a stream, the rest do.
+    jobs, parts = map(job_for, materials), []
+    if not isinstance(materials, Sized):
+        parts = study(studied, itertools.islice(jobs, _WORTH_PROCESSES))
+    is_long = len(materials if isinstance(materials, Sized) else parts) >= _WORTH_PROCESSES
+    with in_processes() if is_long else contextlib.nullcontext():
+        rest = ((n, each.portable() if is_long else each, is_first) for n, each, is_first in jobs)
+        parts += study(studied, list(rest) if isinstance(materials, Sized) else rest, len(parts))
+        known = _labelled(known.joined(parts), dict(enumerate(given, first)))
+        families = known.families(known.lessons.keys() - known.roles.keys())
+        nameless = [_labelled(each, dict.fromkeys(each.lessons)) for each in families]
+        grouped = known.joined(
+            stream(functools.partial(_grouped, first=first, colour=colour), nameless)
+        )
+    return _labelled(grouped, {number: lesson.label for number, lesson in known.lessons.items()})
 
 
-def _studied(job: tuple[int, Material, bool], colour: bool) -> Views:
+def _labelled(views: Views, labels: dict[int, Any]) -> Views:
+    """Labels stay behind while their lessons travel, since a copy of one need not equal it."""
+    lessons = {
+        number: views.lessons[number]._replace(label=label) for number, label in labels.items()
+    }
+    return views.joined([Repertoire(lessons)])
+
+
+def _studied(job: Job, colour: bool) -> Views:
     """One lesson, and its view if there is no other that it might join."""
     number, material, is_first = job
     lesson = outlined(material.read())
@@ -83,7 +112,7 @@ def _studied(job: tuple[int, Material, bool], colour: bool) -> Views:
 def _grouped(family: Views, first: int, colour: bool) -> Views:
     """One label's lessons, after each that had no role has been given one."""
     lessons, roles = dict(family.lessons), dict(family.roles)
-    seeds, changed = list(family.features), dict[int, list[int]]()
+    seeds, changed = list(family.features), set[int]()
 
     @functools.cache
     def seed_of(number: int) -> Seed:
@@ -98,16 +127,16 @@ def _grouped(family: Views, first: int, colour: bool) -> Views:
             if roles[number].seed == number:
                 check_shows_one_object(lessons[number])
                 seeds.append(seed_of(number).number)
-        changed |= {roles[number].seed: [], roles[number].source: []}
-    for number, role in roles.items():
-        for seed in {role.seed, role.source} & changed.keys():
-            changed[seed].append(number)
-    features = dict(family.features)
-    for seed, (_, *others) in changed.items():
-        template = seed_of(seed).template
-        for number in others:
-            template = pooled(template, lessons[number], roles[number].pose)
-        features[seed] = appearance_of(template) if others else seed_of(seed).appearance
+        changed |= {roles[number].seed, roles[number].source}
+    placed = Repertoire(lessons, roles, family.features)
+    if colour and (figures := figures_of([lessons[seed] for seed in seeds])):
+        features = _as_snapshots(placed, seeds, figures)
+    else:
+        changed |= {seed for seed, each in family.features.items() if each.snapshot is not None}
+        features = family.features | {
+            seed: _pooled(placed, seed, seed_of(seed).template) or seed_of(seed).appearance
+            for seed in sorted(changed)
+        }
     few = seeds[: tuning.FEW_VIEWS]
     agreements = [
         agreement_with(
@@ -118,6 +147,34 @@ def _grouped(family: Views, first: int, colour: bool) -> Views:
     least = min(agreements, default=1.0)
     features = {seed: with_bars_for(each, least, len(seeds)) for seed, each in features.items()}
     return Repertoire(lessons, roles, features)
+
+
+def _pooled(family: Views, seed: int, template: Template) -> Appearance | None:
+    """A seed's appearance with the lessons that are aligned to it, if there are any."""
+    others = [
+        n for n, role in family.roles.items() if n != seed and seed in (role.seed, role.source)
+    ]
+    for number in others:
+        template = pooled(template, family.lessons[number], family.roles[number].pose)
+    return appearance_of(template) if others else None
+
+
+def _as_snapshots(family: Views, seeds: list[int], figures: Figures) -> dict[int, Appearance]:
+    """All of a label's appearances afresh, as each one's mask depends on the others."""
+    appearances, centroids = [], []
+    for seed, figure in zip(seeds, figures.masks, strict=True):
+        lesson, pose = family.lessons[seed], family.roles[seed].pose
+        try:
+            template = Template.of(masked(lesson, figure, figures.step), pose, colour=True)
+            appearances.append(_pooled(family, seed, template) or appearance_of(template))
+        except BadImage:  # the figure is too plain by itself
+            appearances.append(appearance_of(Template.of(lesson, pose, colour=True)))
+        centroids.append(pose.place - appearances[-1].origin.place)
+    pages = snapshots_of(figures, [family.lessons[seed] for seed in seeds], centroids)[:, None]
+    return {
+        seed: a._replace(snapshot=page)
+        for seed, a, page in zip(seeds, appearances, pages, strict=True)
+    }
 
 
 def _photograph_of(lesson: Lesson) -> Photograph:

@@ -1,13 +1,28 @@
 """Stage one: poses at which a view may lie.
 
-`by_voting` finds the scene's `orientations`, lets each leading view vote over a `grid` of poses,
-and snaps the peaks to nearby edges; `best_of` thins them out. `followers` and `neighbours` add the
-other views of a solid, and `within_range` holds a drifted pose at the end of the angle range.
+There are two proposers. `plans` shares the work between them, and `leftovers` checks the saving. In
+`scanning`, each leading view votes over a `grid` of poses, on the scene's `orientations`. In
+`matching`, the scene's features are looked up among all views' landmarks, and `consensus` finds
+those that agree. Either's poses go on to `snapping`, and `best_of` thins them out. `followers` and
+`neighbours` add the other views of a solid, and `within_range` holds a drifted pose in range.
 """
 
-from fastrec.locating.search.propose.grid import grids_for
+from fastrec.locating.search.propose.choosing import best_of, proposals_for
+from fastrec.locating.search.propose.grid import Grid
+from fastrec.locating.search.propose.leftovers import Box, leftovers
+from fastrec.locating.search.propose.plans import Plan, plan_for
 from fastrec.locating.search.propose.ranges import within_range
-from fastrec.locating.search.propose.scanning import best_of, by_voting
 from fastrec.locating.search.propose.solids import followers, neighbours
 
-__all__ = ["best_of", "by_voting", "followers", "grids_for", "neighbours", "within_range"]
+__all__ = [
+    "Box",
+    "Grid",
+    "Plan",
+    "best_of",
+    "followers",
+    "leftovers",
+    "neighbours",
+    "plan_for",
+    "proposals_for",
+    "within_range",
+]

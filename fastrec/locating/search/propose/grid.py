@@ -1,6 +1,8 @@
-"""The angles and scales at which each leading view votes."""
+"""The angles, scales and tilts at which views vote."""
 
+import cmath
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +12,16 @@ from fastrec.locating import tuning
 from fastrec.locating.library import Library
 from fastrec.locating.search.propose.ranges import nearest_in_range
 from fastrec.locating.search.propose.voting import MAX_ANGLES, MAX_VOTES
+from fastrec.protocols import SearchOptions
 
-# One view at one scale, over evenly spaced angles in radians.
+# One view at one scale and tilt, over evenly spaced angles in radians.
 SWEEP = np.dtype(
     [
         ("view_number", "i8"),
         ("scale", "f8"),
+        ("bend", "c16"),  # before it is turned and scaled, z goes to (1 - |bend|) z + bend conj(z)
+        ("step", "i8"),  # of the plane
+        ("halo", "i8"),  # cells that its voters reach
         ("first_angle", "f8"),
         ("angle_step", "f8"),
         ("n_angles", "i8"),
@@ -24,7 +30,6 @@ SWEEP = np.dtype(
         ("is_round", "i8"),
     ]
 )
-_MOST_KEPT = 8  # ranges whose grids a library remembers
 
 
 class Grid(NamedTuple):
@@ -36,40 +41,54 @@ class Grid(NamedTuple):
     halo: int
 
 
-def grids_for(
-    library: Library, angles: tuple[float, float], scales: tuple[float, float]
-) -> list[Grid]:
-    """The sweeps that cover these ranges, plane by plane."""
-    if (grids := library.grids.get((angles, scales))) is None:
-        kept = library.grids if len(library.grids) < _MOST_KEPT else {}
-        grids = _laid_out(library, angles, scales)
-        library.grids = kept | {(angles, scales): grids}  # a new dict, as threads may be reading
+def grids_of(library: Library, sweeps: np.ndarray) -> list[Grid]:
+    """Sweeps, plane by plane."""
+    steps, channels, grids = sweeps["step"], library.channels[sweeps["view_number"]], []
+    for step, channel in sorted(set(zip(steps.tolist(), channels.tolist(), strict=True))):
+        own = sweeps[(steps == step) & (channels == channel)]
+        grids.append(Grid(step, channel, own, int(own["halo"].max())))
     return grids
 
 
-def _laid_out(
-    library: Library, angles: tuple[float, float], scales: tuple[float, float]
-) -> list[Grid]:
-    sweeps: dict[tuple[int, int], list[tuple[float, ...]]] = {}
-    halos: dict[tuple[int, int], int] = {}
+def sweeps_of(library: Library, views: np.ndarray, options: SearchOptions) -> np.ndarray:
+    """The sweeps that cover a search's ranges, for these views."""
+    return np.array(
+        [each for view in views.tolist() for each in _sweeps(library, view, options)], SWEEP
+    )
+
+
+def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tuple]:
+    appearance, angles, scales = library.appearances[view], options.angles, options.scales
     turn, growth = math.radians(angles[1] - angles[0]), math.log(scales[1] / scales[0])
-    for view in library.followers:
-        appearance = library.appearances[view]
-        arms, cell = np.hypot(appearance.voters["x"], appearance.voters["y"]), 2 * appearance.step
-        pitch = tuning.GRID_PITCH * cell / max(np.sqrt(np.mean(arms**2)), appearance.step)
-        n_angles = min(max(math.ceil(turn / pitch), 1), MAX_ANGLES)
-        first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
-        if is_round := appearance.symmetry == 0:
-            n_angles, first = 1, math.radians(nearest_in_range(0, angles) - appearance.origin.angle)
-        votes = [
-            int(share * appearance.own_votes * MAX_VOTES)
-            for share in (tuning.MIN_VOTES, tuning.SURE_VOTES)
-        ]
-        n_scales = max(math.ceil(growth / pitch), 1)
+    arms, cell = np.hypot(appearance.voters["x"], appearance.voters["y"]), 2 * appearance.step
+    pitch = tuning.GRID_PITCH * cell / max(np.sqrt(np.mean(arms**2)), appearance.step)
+    max_tilt = 0 if library.solid[view] else options.max_tilt
+    # Only plain parts vote under tilt, and their few edges stay apart in larger cells.
+    coarsening = max(min(tuning.TILT_CELLS, tuning.WIDEST_PITCH / pitch), 1) if max_tilt else 1
+    pitch *= coarsening
+    n_angles = min(max(math.ceil(turn / pitch), 1), MAX_ANGLES)
+    first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
+    if is_round := appearance.symmetry == 0:
+        n_angles, first = 1, math.radians(nearest_in_range(0, angles) - appearance.origin.angle)
+    votes = [
+        int(share * appearance.own_votes * MAX_VOTES)
+        for share in (tuning.MIN_VOTES, tuning.SURE_VOTES)
+    ]
+    n_scales, reach = max(math.ceil(growth / pitch), 1), float(arms.max())
+    for bend in _bends(max_tilt, tuning.TILT_PITCH * pitch):
         for number in range(n_scales):
             scale = scales[0] * math.exp(growth * (number + 0.5) / n_scales)
-            key = nearest_step(appearance.step * scale), appearance.channel
-            sweep = view, scale, first, turn / n_angles, n_angles, *votes, is_round
-            sweeps.setdefault(key, []).append(sweep)
-            halos[key] = max(halos.get(key, 0), int(arms.max() * scale / (2 * key[0])) + 2)
-    return [Grid(*key, np.array(sweeps[key], SWEEP), halos[key]) for key in sorted(sweeps)]
+            step = nearest_step(coarsening * appearance.step * scale * math.sqrt(1 - 2 * abs(bend)))
+            halo = int(reach * scale / (2 * step)) + 2
+            yield view, scale, bend, step, halo, first, turn / n_angles, n_angles, *votes, is_round
+
+
+def _bends(max_tilt: float, pitch: float) -> Iterator[complex]:
+    """Rings of tilts. The cells shrink as the root of the foreshortening, and so does the pitch."""
+    yield 0j
+    root, least = 1.0, math.sqrt(math.cos(math.radians(max_tilt)))
+    while root - pitch / 3 > least:
+        root = max(root - pitch * 2 / 3, least)
+        size = (1 - root * root) / 2
+        count = max(round(2 * math.pi * size / (pitch * root)), 3)
+        yield from (cmath.rect(size, 2 * math.pi * n / count) for n in range(count))

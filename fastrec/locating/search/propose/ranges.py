@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from fastrec.geometry.motion import place_of, set_similarity, turn_of
+from fastrec.geometry.motion import bend_of, place_of, set_affine, turn_of
 from fastrec.geometry.poses import wrapped
 from fastrec.locating import tuning
 from fastrec.locating.search.hypotheses import hypotheses_of
@@ -28,9 +28,10 @@ def within_range(query: Query, hypotheses: np.ndarray) -> np.ndarray:
         view, matrix = hypotheses["view_number"].item(index), hypotheses["matrix"][index]
         pose = query.pose_of(view, matrix)
         beyond = wrapped(pose.angle - nearest_in_range(pose.angle, (first, last)))
-        if not query.options.allows(pose) and abs(beyond) < tuning.FARTHEST_DRIFT:
+        if not query.options.allows_angle(pose.angle) and abs(beyond) < tuning.FARTHEST_DRIFT:
             held.append(steady := hypotheses_of(np.array([view]), matrix))
-            turn = turn_of(matrix) * cmath.rect(1, math.radians(beyond))
-            set_similarity(steady["matrix"][0], place_of(matrix), turn)
+            back = cmath.rect(1, math.radians(beyond))
+            turn, bend = turn_of(matrix) * back, bend_of(matrix) * back.conjugate()
+            set_affine(steady["matrix"][0], place_of(matrix), turn, bend)
             steady["is_steady"], steady["channel"] = True, hypotheses["channel"][index]
     return np.concatenate(held) if held else hypotheses[:0]

@@ -6,30 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.geometry.motion import place_of, set_similarity, turn_of
+from fastrec.geometry.motion import bend_of, place_of, set_affine, turn_of
 from fastrec.imaging.gradients import BORDER, TRUE_DIRECTION, Gradients, find_gradients
 from fastrec.imaging.pyramid import Plane, from_plane
 from fastrec.jit import Record, kernel, simd, subroutine
 from fastrec.jit.simd import LANES, padded
 from fastrec.locating import tuning
-from fastrec.locating.appearance import N_VOTERS
-from fastrec.locating.library import stacked
-from fastrec.locating.search.hypotheses import hypotheses_of, shortlist
+from fastrec.locating.appearance import N_VOTERS, VOTERS
+from fastrec.locating.search.hypotheses import PROPOSAL
 from fastrec.locating.search.propose import orientations, peaks, voting
-from fastrec.locating.search.propose.grid import Grid, grids_for
+from fastrec.locating.search.propose.grid import Grid
 from fastrec.locating.search.propose.orientations import Cells
 from fastrec.locating.search.propose.peaks import GROUP
 from fastrec.locating.search.propose.snapping import snap
 from fastrec.locating.search.propose.voting import N_PEAKS, SPAN
 from fastrec.locating.search.query import Query
-from fastrec.locating.search.scene import NEGATIVE
 from fastrec.parallel import even_slices, thread_count, thread_map
 
-# The start of a hypothesis: most are dropped, and the rest of the record would cost time.
-_PROPOSAL = np.dtype(
-    [("view_number", "i4"), ("channel", "i4"), ("score", "f8"), ("matrix", "f8", (3, 3))]
-)
-_NOTHING = np.zeros(0, _PROPOSAL)
 _OFFSETS = voting.MAX_ANGLES * N_VOTERS
 _NUDGES = tuple(tuning.NUDGE * way for way in (0j, 1 + 0j, -1 + 0j, 1j, -1j))
 
@@ -67,35 +60,12 @@ class Terms(NamedTuple):
     quota: int  # peaks that are snapped for each sweep
 
 
-def by_voting(query: Query) -> np.ndarray:
-    """Proposals for the leading views. The bands do not depend on the threads, so nor do they."""
-    library, options = query.library, query.options
-    grids = grids_for(library, options.angles, options.scales)
-    if any(grid.channel for grid in grids) and query.scene.colours is None:
-        grids = [grid for grid in grids if not grid.channel]
-    if options.polarity == "any":
-        grids = grids + [grid._replace(channel=grid.channel + NEGATIVE) for grid in grids]
+def by_voting(query: Query, grids: list[Grid]) -> list[np.ndarray]:
+    """Proposals from these grids. The bands do not depend on the threads, so nor do they."""
     n_sweeps = sum(len(grid.sweeps) for grid in grids)
     cells_per_peak = int(tuning.CELLS_PER_PEAK * n_sweeps**tuning.CROWDING)
     jobs = [job for grid in grids for job in _jobs(query, grid)]
-    return stacked(
-        [_NOTHING, *thread_map(lambda job: _proposals(query, *job, cells_per_peak), jobs)]
-    )
-
-
-def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
-    """Hypotheses from the best few proposals at each place."""
-    library, options = query.library, query.options
-    # Votes hardly tell an object from its negative, so neither may crowd the other out.
-    sides = [proposals]
-    if options.polarity == "any":
-        sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
-    limits = library.radii, tuning.PER_PLACE, tuning.OUTCLASSED
-    best = stacked([each.take(shortlist(each, *limits)) for each in sides])
-    hypotheses = hypotheses_of(best["view_number"], best["matrix"])
-    hypotheses["channel"] = best["channel"]
-    hypotheses["is_steady"] = library.round[best["view_number"]]
-    return hypotheses
+    return thread_map(lambda job: _proposals(query, *job, cells_per_peak), jobs)
 
 
 def _jobs(query: Query, grid: Grid) -> Iterator[tuple[Band, np.ndarray]]:
@@ -121,12 +91,12 @@ def _proposals(query: Query, band: Band, sweeps: np.ndarray, cells_per_peak: int
         cells_per_peak = min(cells_per_peak, band.halo**2 // 3)
     terms = Terms(
         query.motion.value,
-        tuning.MIN_AGREEMENT * min(query.min_score / tuning.MIN_SCORE, 1),
+        query.min_agreement,
         band.n_rows * band.n_columns // cells_per_peak + tuning.SPARE_PEAKS,
     )
     maps, stack, room = _maps_for(band), query.library.stack, len(sweeps) * terms.quota
     while True:
-        found = np.empty(room, _PROPOSAL)
+        found = np.empty(room, PROPOSAL)
         if (
             count := _scan(band, maps, sweeps, stack.voters, stack.edge_points, terms, found)
         ) < room:
@@ -186,6 +156,8 @@ def _describe(band: Band, maps: Maps) -> Busy:
 def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: Busy) -> None:
     """Fill the peaks of one sweep."""
     stride, offsets = busy.stride, simd.scratch(_OFFSETS, np.int32)
+    if sweep.bend:
+        voters = voting.bent(voters, sweep.bend, simd.scratch(1, VOTERS)[0])
     zoom, map_size = sweep.scale / (2 * band.step), maps.responses.shape[1]
     for n in range(sweep.n_angles):
         angle = sweep.first_angle + n * sweep.angle_step
@@ -201,17 +173,16 @@ def _snap_peak(
 ) -> None:
     """Snap a proposal; if its `share` of the votes promised more, again from round about."""
     matrix, proposal.score = proposal.matrix, -1.0
-    start = best = place_of(matrix), turn_of(matrix)
+    start = best = place_of(matrix), turn_of(matrix), bend_of(matrix)
     for nudge in _NUDGES:
-        set_similarity(matrix, start[0] + nudge, start[1])
-        agreement = snap(
-            points, edges, matrix, terms.n_free, max(terms.min_agreement, proposal.score)
-        )
+        set_affine(matrix, start[0] + nudge, start[1], start[2])
+        least = max(terms.min_agreement, proposal.score)
+        agreement = snap(points, edges, matrix, terms.n_free, least)
         if agreement > proposal.score:
-            proposal.score, best = agreement, (place_of(matrix), turn_of(matrix))
+            proposal.score, best = agreement, (place_of(matrix), turn_of(matrix), bend_of(matrix))
         if share < tuning.PROMISING_VOTES or proposal.score > tuning.SNAP_KEEPS_PROMISE * share:
             break
-    set_similarity(matrix, best[0], best[1])
+    set_affine(matrix, best[0], best[1], best[2])
 
 
 @kernel
@@ -243,13 +214,18 @@ def _scan(
                 turn = complex(math.cos(angle), -math.sin(angle)) * (sweep.scale / band.step)
                 proposal, share = found[count], voting.votes_of(entry) / voting.MAX_VOTES
                 matrix, proposal.view_number = proposal.matrix, sweep.view_number
-                set_similarity(matrix, from_plane(cell, 2) - corner, turn)
+                set_affine(
+                    matrix,
+                    from_plane(cell, 2) - corner,
+                    turn * (1 - abs(sweep.bend)),
+                    turn * sweep.bend,
+                )
                 _snap_peak(edge_points[sweep.view_number], maps.edges, share, terms, proposal)
                 place = from_plane(place_of(matrix) + corner, band.step)
-                snapped = turn_of(matrix)
-                turn = turn * abs(snapped / turn) if sweep.is_round else snapped
-                set_similarity(matrix, place, turn * band.step)
-                proposal.channel = band.channel
+                snapped, bend = turn_of(matrix) * band.step, bend_of(matrix) * band.step
+                back = turn / snapped * abs(snapped / turn) if sweep.is_round else 1 + 0j
+                set_affine(matrix, place, snapped * back, bend * back.conjugate())
+                proposal.channel, proposal.n_links = band.channel, 0
                 count += proposal.score >= terms.min_agreement
                 position = peaks.next_above(maps.kept[rank], position + 1, end, lowest)
     return count

@@ -27,6 +27,19 @@ def _nearest(value: Vector) -> Vector:
 
 
 @subroutine
+def bent(voters: Record, bend: complex, tilted: Record) -> Record:
+    """Fill and return `tilted`: the voters under z -> (1 - |bend|) z + bend conj(z)."""
+    for n in range(N_VOTERS):
+        place, angle = complex(voters.x[n], voters.y[n]), 2 * math.pi * voters.direction[n]
+        place = (1 - abs(bend)) * place + bend * place.conjugate()
+        normal = complex(math.cos(angle), math.sin(angle))
+        normal = (1 - abs(bend)) * normal - bend * normal.conjugate()
+        tilted.x[n], tilted.y[n], tilted.signed[n] = place.real, place.imag, voters.signed[n]
+        tilted.direction[n] = math.atan2(normal.imag, normal.real) / (2 * math.pi)
+    return tilted
+
+
+@subroutine
 def place_voters(
     voters: Record, angle: float, zoom: float, stride: int, map_size: int, offsets: np.ndarray
 ) -> None:

@@ -48,12 +48,11 @@ def _within_limits(
     query: Query, hypotheses: np.ndarray, indices: list[int]
 ) -> tuple[set[int], set[int]]:
     """The hypotheses whose angle and scale are allowed, and of those the ones in the region."""
-    if not (options := query.options).limits_poses:
+    if not query.options.limits_poses:
         return set(indices), set(indices)
     views, matrices = hypotheses["view_number"][indices], hypotheses["matrix"][indices]
-    poses = dict(zip(indices, map(query.pose_of, views, matrices.tolist()), strict=True))
-    allowed = {n for n, pose in poses.items() if options.allows(pose)}
-    return allowed, {n for n in allowed if options.covers(poses[n])}
+    verdicts = dict(zip(indices, map(query.allows, views, matrices.tolist()), strict=True))
+    return {n for n in indices if verdicts[n][0]}, {n for n in indices if verdicts[n][1]}
 
 
 @inline
@@ -122,7 +121,8 @@ def _explain_away(
                     if taken > most:
                         most, owner = taken, order[other]
                 other = earlier[other]
-        if simd.total(free) >= (1 - tuning.EXPLAINED) * simd.total(support):
+        allowed = tuning.EXPLAINED_LINKS if own.n_links else tuning.EXPLAINED
+        if simd.total(free) >= (1 - allowed) * simd.total(support):
             bucket, owner = _bucket(column, row, len(latest)), order[rank]
             earlier[rank], latest[bucket] = latest[bucket], rank
         owners[rank] = owner

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from fastrec.geometry.motion import place_of, turn_of
+from fastrec.geometry.motion import matrix_of, project, turn_of
 from fastrec.imaging.gradients import scharr
 from fastrec.imaging.interpolation import bilinear
 from fastrec.imaging.pyramid import Plane, from_plane, to_plane
@@ -23,25 +23,32 @@ from fastrec.locating.search.query import Query
 from fastrec.locating.search.scene import Level
 
 _MOST_PIXELS = 200  # along a side of the grid
+_SQUARE = np.array([[0, 1, 0, 1], [0, 0, 1, 1]])
 
 
 def log_likelihoods(query: Query, rivals: np.ndarray) -> np.ndarray:
     """Up to a constant, for hypotheses about flat views in one channel."""
-    portraits = [query.library.appearances[view].portrait for view in rivals["view_number"]]
-    matrices, boxes, steps = rivals["matrix"], [], []
-    for portrait, matrix in zip(portraits, matrices.tolist(), strict=True):
-        assert portrait is not None
-        boxes += [place_of(matrix) + turn_of(matrix) * corner for corner in portrait.corners]
-        steps.append(portrait.step * abs(turn_of(matrix)))
-    xs, ys = [each.real for each in boxes], [each.imag for each in boxes]
-    longest = max(max(xs) - min(xs), max(ys) - min(ys))
-    step = query.scene.pyramid.step_near(max(*steps, longest / _MOST_PIXELS))
+    appearances = (query.library.appearances[view] for view in rivals["view_number"])
+    portraits = [each.portrait for each in appearances if each.portrait]
+    frames = np.array([matrix_of(each.zero, each.step) for each in portraits])
+    matrices = rivals["matrix"] @ frames  # from a portrait's pixels
+    sides = np.array([each.grey.shape[::-1] for each in portraits]) - 1
+    corners = matrices[:, :, :2] @ (sides[:, :, None] * _SQUARE) + matrices[:, :, 2:]
+    places = corners[:, :2] / corners[:, 2:]
+    (x0, y0), (x1, y1) = places.min(axis=(0, 2)).tolist(), places.max(axis=(0, 2)).tolist()
+    pixel = max(
+        each.step * abs(turn_of(m))
+        for each, m in zip(portraits, rivals["matrix"].tolist(), strict=True)
+    )
+    step = query.scene.pyramid.step_near(max(pixel, max(x1 - x0, y1 - y0) / _MOST_PIXELS))
     level = query.scene.level(step, int(rivals["channel"][0]))
-    left, top = math.floor(to_plane(min(xs), step)), math.floor(to_plane(min(ys), step))
-    width, height = math.ceil(max(xs) / step) - left, math.ceil(max(ys) / step) - top
+    left, top = math.floor(to_plane(x0, step)), math.floor(to_plane(y0, step))
+    width = min(math.ceil(x1 / step) - left, 2 * _MOST_PIXELS)
+    height = min(math.ceil(y1 / step) - top, 2 * _MOST_PIXELS)
+    back = np.linalg.inv(matrices) @ matrix_of(from_plane(complex(left, top), step), step)
     work = np.zeros((4, height + 3, padded(width + 2)), np.float32)
     sums = np.empty((len(rivals), 3))
-    for portrait, matrix, out in zip(portraits, matrices, sums, strict=True):
+    for portrait, matrix, out in zip(portraits, back / back[:, 2:, 2:], sums, strict=True):
         _explain(level, left, top, portrait, matrix, work, out)
     explained, shown, area = sums.T
     best = explained.argmax()
@@ -55,23 +62,18 @@ def _explain(
     left: int,
     top: int,
     portrait: Portrait,
-    matrix: np.ndarray,
+    matrix: np.ndarray,  # from the grid to the portrait
     work: np.ndarray,
     out: np.ndarray,  # the energy explained, that shown on the object, and the object's area
 ) -> None:
     scene, grey, cover, inside = work[0], work[1], work[2], work[3]
     n_rows, stride = scene.shape
-    place = place_of(matrix)
-    back = 1 / (turn_of(matrix) * portrait.step)
     for row in range(n_rows - 1):
         for column in range(0, stride, LANES):
             x, y = simd.lane_numbers() + (left + column), zeros() + (top + row)
             at = row * stride + column
             seen, in_scene = bilinear(level.plane, x, y)
-            first = (from_plane(complex(left + column, top + row), level.step) - place) * back
-            first -= portrait.zero / portrait.step
-            u = simd.lane_numbers() * (back.real * level.step) + first.real
-            v = simd.lane_numbers() * (back.imag * level.step) + first.imag
+            u, v = project(matrix, x - left, y - top)
             taught, in_portrait = bilinear(Plane(portrait.grey, 1), u, v)
             simd.store(scene, at, seen)
             simd.store(grey, at, taught)

@@ -41,7 +41,7 @@ def _choice(
         for n in distinct
         if scores[n] >= max(scores[0] - tuning.CLOSE_RIVAL, query.min_score)
         and channels[n] == channels[0]
-        and not query.library.solid[views[n]]
+        and not (query.library.solid[views[n]] or own["snapshot_likeness"].item(n))
     ][: tuning.MOST_RIVALS]
     if len(close) > 1 and close[0] == 0:
         compared = log_likelihoods(query, own.take(close))

@@ -6,7 +6,7 @@ above chance, by Fisher's transform; the log-likelihood ratio of "here" to "not 
 
 import math
 
-from fastrec.jit import Record, inline
+from fastrec.jit import Record, inline, shared
 from fastrec.locating import tuning
 from fastrec.locating.appearance import COARSE_BLOCKS
 
@@ -21,26 +21,28 @@ def deviations(hypothesis: Record, gist: Record) -> float:
 
 
 @inline
-def specimen_bar(hypothesis: Record, gist: Record, n_near_misses: int) -> float:
+def specimen_bar(hypothesis: Record, gist: Record, n_near_misses: int, may_tilt: bool) -> float:
     """The agreement that is needed. Chance's tail falls about exponentially from near misses."""
     z = gist.least_deviations + tuning.CHANCE_TAIL * math.log(1 + n_near_misses / tuning.FEW_MISSES)
-    z -= tuning.ROUND_DISCOUNT * hypothesis.is_steady
+    z += tuning.TILT_DEVIATIONS * may_tilt - tuning.ROUND_DISCOUNT * hypothesis.is_steady
     bar = math.tanh(z / math.sqrt(gist.n_elements * hypothesis.seen + 1e-9))
     return min(max(bar, gist.least_agreement, gist.tiny_agreement), tuning.HIGHEST_BAR)
 
 
 @inline
-def copy_bar(layout: Record, gist: Record) -> float:
+def copy_bar(hypothesis: Record, layout: Record, gist: Record, may_tilt: bool) -> float:
     """The fit that is needed. A part of few pixels or few edges cannot spare as many to a cover."""
     share = layout.n_patches * layout.patch_blocks / COARSE_BLOCKS
     bar = max(
-        tuning.COPY_BAR / share**tuning.SMALL_PART_POWER,
-        math.sqrt(tuning.LEAST_ELEMENTS / gist.n_elements),
+        tuning.COPY_BAR / share**tuning.SMALL_PART_POWER + tuning.TILT_FIT * may_tilt,
+        math.sqrt((tuning.LEAST_ELEMENTS + tuning.TILT_ELEMENTS * may_tilt) / gist.n_elements),
     )
-    return min(bar, tuning.HIGHEST_BAR)
+    few, many = tuning.MANY_LINKS
+    linked = min(max((hypothesis.n_links - few) / (many - few), 0.0), 1.0)
+    return min(bar, tuning.HIGHEST_BAR) * (1 - (1 - tuning.LINKED_BAR) * linked)
 
 
-@inline
+@shared
 def score_of(value: float, bar: float) -> float:
     """Two straight lines, through `MIN_SCORE` at the bar and through one at one."""
     if value < bar:

@@ -32,7 +32,11 @@ def verify(query: Query, hypotheses: np.ndarray) -> None:
     """Score weighed hypotheses. One of another specimen may first climb to a better pose."""
     library, stack = query.library, query.library.stack
     near_misses = np.zeros(len(library.solid), np.intp)
-    terms = query.options.polarity == "same", tuning.WORTH_CLIMBING * query.min_score
+    terms = (
+        query.options.polarity == "same",
+        query.options.max_tilt > 0,
+        tuning.WORTH_CLIMBING * query.min_score,
+    )
     facts = stack.coarse.layouts, stack.gists, library.solid, near_misses
     if not _score(hypotheses, facts, terms):
         return
@@ -79,12 +83,15 @@ def _compare_gists(
         ):
             continue
         if task == _CLIMB:
-            enough = chance.specimen_bar(hypothesis, own, 0) + tuning.ZOOM_MARGIN
+            enough = chance.specimen_bar(hypothesis, own, 0, False) + tuning.ZOOM_MARGIN
             gist.climb(own, level, hypothesis.matrix, hypothesis.is_steady, enough, fields)
         verdict = gist.compare(own, level, hypothesis.matrix, fields)
         hypothesis.agreement, hypothesis.in_common = verdict.agreement, verdict.in_common
         hypothesis.seen, hypothesis.outline = verdict.seen, verdict.outline
-        if verdict.agreement >= ease * least or verdict.in_common >= ease * tuning.IN_COMMON:
+        is_hopeful = (
+            verdict.agreement >= ease * least or verdict.in_common >= ease * tuning.IN_COMMON
+        )
+        if is_hopeful or hypothesis.n_links >= tuning.MANY_LINKS[0]:
             chosen[count], count = index, count + 1
     return count
 
@@ -99,16 +106,16 @@ def _rate_copies(
 
 
 @inline
-def _as_specimen(hypothesis: Record, own: Record, n_near_misses: int) -> float:
+def _as_specimen(hypothesis: Record, own: Record, n_near_misses: int, may_tilt: bool) -> float:
     agreement = hypothesis.agreement - tuning.BARE_SPECIMEN_COST * hypothesis.bareness
-    return chance.score_of(agreement, chance.specimen_bar(hypothesis, own, n_near_misses))
+    return chance.score_of(agreement, chance.specimen_bar(hypothesis, own, n_near_misses, may_tilt))
 
 
 @kernel
-def _score(hypotheses: np.ndarray, facts: tuple, terms: tuple[bool, float]) -> bool:
+def _score(hypotheses: np.ndarray, facts: tuple, terms: tuple[bool, bool, float]) -> bool:
     """Returns whether any hypothesis may gain by climbing."""
     layouts, gists, solid, near_misses = facts
-    same_ground, hopeful = terms
+    same_ground, may_tilt, hopeful = terms
     any_may_climb = False
     for index in range(len(hypotheses)):
         view = hypotheses[index].view_number
@@ -121,11 +128,15 @@ def _score(hypotheses: np.ndarray, facts: tuple, terms: tuple[bool, float]) -> b
         layout, own = layouts[view], gists[view]
         fit = hypothesis.fit - tuning.BARE_COST * hypothesis.bareness
         as_copy = chance.score_of(
-            fit, chance.copy_bar(layout, own) + tuning.SOLID_SURCHARGE * solid[view]
+            fit,
+            chance.copy_bar(hypothesis, layout, own, may_tilt)
+            + tuning.SOLID_SURCHARGE * solid[view],
         )
         if not solid[view]:  # the strong edges must bear it out
             as_copy *= min(hypothesis.in_common / tuning.IN_COMMON, 1.0)
-        as_specimen = 0.0 if solid[view] else _as_specimen(hypothesis, own, near_misses[view])
+        as_specimen = (
+            0.0 if solid[view] else _as_specimen(hypothesis, own, near_misses[view], may_tilt)
+        )
         hypothesis.score = max(as_copy, as_specimen)
         if as_specimen > as_copy:  # it is whole, so it explains all of its patches
             least = simd.where(simd.read(layout.patch_weight) > 0, as_specimen**2, 0)

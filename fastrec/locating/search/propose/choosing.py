@@ -1,0 +1,54 @@
+"""Both proposers in turn, and the best of what they find."""
+
+import numpy as np
+
+from fastrec.locating import tuning
+from fastrec.locating.library import stacked
+from fastrec.locating.search.hypotheses import PROPOSAL, hypotheses_of, shortlist
+from fastrec.locating.search.propose.matching import by_matching
+from fastrec.locating.search.propose.plans import Plan
+from fastrec.locating.search.propose.scanning import by_voting
+from fastrec.locating.search.query import Query
+from fastrec.locating.search.scene import NEGATIVE
+
+_NOTHING = np.zeros(0, PROPOSAL)
+
+
+def proposals_for(query: Query, plan: Plan) -> np.ndarray:
+    """Poses of the leading views, each with the share of its edges that agree."""
+    grids, planes, _ = plan
+    if query.scene.colours is None:
+        grids = [grid for grid in grids if not grid.channel]
+        planes = [(step, channel) for step, channel in planes if not channel]
+    if query.options.polarity == "any":
+        grids = grids + [grid._replace(channel=grid.channel + NEGATIVE) for grid in grids]
+        planes = planes + [(step, channel + NEGATIVE) for step, channel in planes]
+    return stacked([_NOTHING, *by_voting(query, grids), *by_matching(query, planes)])
+
+
+def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
+    """Hypotheses from the best few proposals at each place."""
+    library, sides = query.library, [proposals]
+    # Votes hardly tell an object from its negative, so neither may crowd the other out.
+    if query.options.polarity == "any":
+        sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
+    best = [
+        each.take(shortlist(each, library.radii, tuning.PER_PLACE, tuning.OUTCLASSED))
+        for each in sides
+    ]
+    if proposals["n_links"].any():  # a half-hidden object has few edges
+        linked = proposals.compress(proposals["n_links"] >= tuning.MANY_LINKS[0])
+        linked["score"] = linked["n_links"]
+        best.append(
+            linked.take(
+                shortlist(linked, library.radii, tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS)
+            )
+        )
+    return _hypotheses_from(query, stacked(best))
+
+
+def _hypotheses_from(query: Query, best: np.ndarray) -> np.ndarray:
+    hypotheses = hypotheses_of(best["view_number"], best["matrix"])
+    hypotheses["channel"], hypotheses["n_links"] = best["channel"], best["n_links"]
+    hypotheses["is_steady"] = query.library.round[best["view_number"]]
+    return hypotheses
