@@ -14,6 +14,7 @@ from fastrec.synthetic import (
     photographed,
     sample_objects,
     sample_photograph,
+    sample_print,
     sample_solid,
 )
 
@@ -83,6 +84,30 @@ def locate_ten_times_the_pixels():
     scene = scene_with([OBJECTS["cup"]], (1944, 2592), "coffee")
     huge = np.tile(scene, (5, 2))
     return lambda: locator.locate(huge), lambda: locator.locate(scene)
+
+
+def _locate_among(count):
+    locator = Locator().fit([sample_print(n).image for n in range(count)], range(count))
+    scene = scene_with([sample_print(n) for n in range(3)], (480, 640), "coffee")
+    assert len(locator.locate(scene)) == 3
+    return functools.partial(locator.locate, scene)
+
+
+def locate_among_a_thousand():
+    return _locate_among(1000), _locate_among(20)
+
+
+def locate_tilted():
+    image, scene = (
+        OBJECTS["astronaut"].image,
+        scene_with([OBJECTS["astronaut"]], (960, 640), "coffee"),
+    )
+    locator, find = Locator().fit([image], [0]), peers.sift([image], None)
+    ours = functools.partial(
+        locator.locate, scene := scene[::2].copy(), max_tilt=70, scale_range=(0.8, 1.25)
+    )
+    assert len(ours()) == 1
+    return ours, lambda: find(scene)
 
 
 def teach_locator():

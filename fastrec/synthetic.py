@@ -90,6 +90,14 @@ def sample_objects(size: int = 128) -> dict[str, Cutout]:
     return objects
 
 
+def sample_print(seed: int, side: int = 128) -> Cutout:
+    """A square with a random print, for libraries of any size."""
+    grain = ndimage.gaussian_filter(
+        np.random.default_rng(seed).normal(size=(side, side)), side / 40
+    )
+    return Cutout((128 + 45 * grain / grain.std()).clip(0, 255), np.ones((side, side)))
+
+
 def sample_solid(photograph: str, viewpoint: float, size: int = 128) -> Cutout:
     """A vase with one of scikit-image's photographs wrapped round it, seen from `viewpoint`."""
     y, x = np.meshgrid(*[np.linspace(-1, 1, size)] * 2, indexing="ij")

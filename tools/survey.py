@@ -13,7 +13,13 @@ from PIL import Image
 import fastrec
 from fastrec import Locator, Pose, Recognizer, drawing
 from fastrec.parallel import thread_count
-from fastrec.synthetic import photographed, sample_objects, sample_photograph, sample_solid
+from fastrec.synthetic import (
+    photographed,
+    sample_objects,
+    sample_photograph,
+    sample_print,
+    sample_solid,
+)
 from tools.reporting import Report, options
 
 TYPES = {
@@ -78,6 +84,25 @@ def with_views(count, folder):
         yield from _calls(model, getattr(model, ask), image, (images, labels, viewpoints), path)
 
 
+def with_objects(count, folder):
+    """Calls on a locator of `count` different prints, of which a scene of 640x480 shows one."""
+    images, locator, path = (
+        [sample_print(n).image for n in range(count)],
+        Locator(),
+        folder / "many",
+    )
+    scene, name = scene_of(sample_print(7), 640), f"{count} objects:"
+    yield f"{name} teach", lambda: locator.fit(images, range(count))
+    yield f"{name} locate", lambda: locator.locate(scene)
+    yield f"{name} locate, max_tilt=45", lambda: locator.locate(scene, max_tilt=45)
+    yield f"{name} save", lambda: locator.save(path)
+    yield f"{name} load and answer", lambda: fastrec.load(path).locate(scene)
+    yield (
+        f"{name} remove one, add it and answer",
+        lambda: locator.remove(0).partial_fit(images[:1], [0]).locate(scene),
+    )
+
+
 def _calls(model, ask, image, lessons, path):
     (images, labels, viewpoints), name = (
         lessons,
@@ -120,6 +145,10 @@ def main():
         groups |= {
             f"{n} views": with_views(n, Path(folder))
             for n in ([1] if args.quick else [1, 1000, 10_000])
+        }
+        groups |= {
+            f"{n} objects": with_objects(n, Path(folder))
+            for n in ([20] if args.quick else [20, 1000, 10_000])
         }
         for title, calls in groups.items():
             report.table(title, header, [[name, *measured(call, seconds)] for name, call in calls])

@@ -50,6 +50,9 @@ CAMERA = {
     "Fading light": Floor(100, 0, 0.42, 0.12),
     "Growing blur": Floor(98, 0, 0.9, 0.25),
     "Zoom to 0.35": Floor(96, 2, 1.6, 0.5),
+    "Tilt to 70 degrees": Floor(97, 2, 0.7, 0.4),
+    "Hand-held cards": Floor(90, 12),
+    "Solids on a desk": Floor(67, 22, 7),
 }
 RECOGNISED = {
     "18 views": (99.5, 99.8),

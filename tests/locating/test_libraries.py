@@ -13,7 +13,7 @@ from fastrec.locating.teaching import grouping
 from fastrec.parallel import thread_count
 from fastrec.parallel.batches import watched
 from fastrec.protocols import SearchOptions
-from fastrec.synthetic import Cutout, photographed, sample_photograph
+from fastrec.synthetic import Cutout, photographed, sample_photograph, sample_print
 from tests.scenes import assert_pose
 
 COUNT = 120
@@ -21,8 +21,7 @@ POSES = [(90.3, 100.5, 20), (250.8, 95.1, -130), (170.2, 230.7, 75)]
 
 
 def textured(seed):
-    grain = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(96, 96)), 2.5)
-    return Cutout((128 + 400 * grain).clip(0, 255), np.ones((96, 96)))
+    return sample_print(seed, 96)
 
 
 def plain(seed):

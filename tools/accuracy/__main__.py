@@ -23,7 +23,9 @@ def locating_table(report, title, named_jobs, with_peer):
     for name, jobs in named_jobs:
         ours = measure(jobs := list(jobs))
         rows.append([name, *map(cell, ours[:2]), *(cell(each, 2) for each in ours[2:])])
-        if with_peer:
+        if with_peer and name in camera.BEYOND_RIGID:
+            rows[-1] += [""] * len(PEER_COLUMNS)
+        elif with_peer:
             from tools.accuracy.peers import geofit_finder
 
             theirs = measure(jobs, geofit_finder)

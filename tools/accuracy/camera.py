@@ -122,11 +122,51 @@ def parts(data, rng):
         yield job
 
 
+def cards(data, rng):
+    """Overlapping playing cards from a hand-held camera. A label is a rank, in any suit."""
+    deck = sorted((folder := data / "field/cards").glob("deck/*.png"))
+    taught = [_centred(_read(path), path.stem.split("-")[0]) for path in deck]
+    job = Job(taught, [], {"scale_range": (0.5, 2), "max_tilt": 45})
+    for name, boxes in _truth(folder).items():
+        spans = [(rank, *_points(box)) for rank, *box in boxes]
+        targets = [Target(rank, (np.array([a + b]) / 2,), abs(a - b) / 3) for rank, a, b in spans]
+        job.scenes.append((_read(folder / name), targets))
+    yield job
+
+
+def desk(data, rng):
+    """Plain solids on a crowded desk: boxes from the 50 "ask" frames, sought in the 100 others."""
+    job = Job([], [], {"scale_range": (0.8, 1.25), "angle_range": (-45, 45)})
+    for name, objects in _truth(folder := data / "field/desk").items():
+        frame, targets = _read(folder / name), []
+        for label, x, y, width, height, in_view in objects:
+            middle = np.array([complex(x + width / 2, y + height / 2)])
+            targets.append(
+                Target(label, (middle,), abs(width * height) ** 0.5 / 3, optional=in_view < 0.7)
+            )
+            if name.startswith("ask") and in_view >= 0.85 and min(x, y) >= 4:
+                box = frame[y - 4 : y + height + 4, x - 4 : x + width + 4]
+                job.taught.append(_centred(box, label))
+        job.scenes.extend([] if name.startswith("ask") else [(frame, targets)])
+    yield job
+
+
+def _in_range(corners, places, max_tilt, scale_range):
+    own, seen = (
+        np.c_[each.real, each.imag] for each in (corners - corners.mean(), places - places.mean())
+    )
+    longest, shortest = np.linalg.svd(np.linalg.lstsq(own, seen)[0])[1]
+    return scale_range[0] <= longest <= scale_range[1] and shortest >= longest * np.cos(
+        np.radians(max_tilt)
+    )
+
+
 def sequence(name, side, options, data, rng):
     """Squares of an Oxford sequence's first frame, sought in its others and in another scene."""
     folder = data / "field/planes"
     first, *later = (_read(path) for path in sorted(folder.glob(f"{name}-?.jpg")))
-    maps, elsewhere = _truth(folder)[name]["maps"], _read(folder / "graf-1.jpg")
+    maps = _truth(folder)[name]["maps"]
+    elsewhere = _read(folder / ("leuven-1.jpg" if name == "graf" else "graf-1.jpg"))
     corners, n_jobs = (side - 1) * np.array([0, 1, 1 + 1j, 1j]), 0
     while n_jobs < 10:
         top, left = rng.integers(side // 2, np.subtract(first.shape[:2], 1.5 * side)).tolist()
@@ -137,7 +177,8 @@ def sequence(name, side, options, data, rng):
         for frame, at in zip(later, places, strict=True):
             pixels = np.array([at.imag, at.real]).T
             whole = ((pixels >= 0) & (pixels < frame.shape[:2])).all()
-            scenes.append((frame, [Target(name, (at,), 5, 3, optional=not whole)]))
+            is_due = whole and ("max_tilt" not in options or _in_range(corners, at, **options))
+            scenes.append((frame, [Target(name, (at,), 5, 3, optional=not is_due)]))
         n_jobs += 1
         yield Job([Taught(square, name, corners)], scenes, options)
 
@@ -154,7 +195,13 @@ SETS = {
     "Fading light": functools.partial(sequence, "leuven", 128, {}),
     "Growing blur": functools.partial(sequence, "bikes", 128, {}),
     "Zoom to 0.35": functools.partial(sequence, "boat", 200, {"scale_range": (0.3, 1)}),
+    "Tilt to 70 degrees": functools.partial(
+        sequence, "graf", 140, {"scale_range": (0.7, 1.6), "max_tilt": 70}
+    ),
+    "Hand-held cards": cards,
+    "Solids on a desk": desk,
 }
+BEYOND_RIGID = list(SETS)[-3:]  # no job for an edge matcher
 
 
 def jobs(name, data, seed=0):

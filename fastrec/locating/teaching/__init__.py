@@ -2,7 +2,7 @@
 
 `outlining` finds the object in a lesson, `grouping` decides which lessons show the same look, and
 `pooling` averages those into one `template`. Its `sheets` give the points of `edges` and `patches`.
-`turntables` links the views of a solid.
+`turntables` links the views of a solid, and `snapshots` finds one in boxes from ordinary frames.
 """
 
 from fastrec.locating.teaching.grouping import extended
