@@ -43,7 +43,7 @@ class Lesson(NamedTuple):
         return self
 
     def portable(self) -> "Lesson":
-        """Likewise."""
+        """Itself, as it names no file."""
         return self
 
     def picture(self) -> Picture:

@@ -49,16 +49,12 @@ def turn_of(matrix: Matrix) -> complex:
 @shared
 def set_affine(matrix: np.ndarray, place: complex, turn: complex, bend: complex) -> None:
     """Make a matrix the map from p to place + turn p + bend conj(p)."""
-    matrix[0, 0], matrix[0, 1], matrix[0, 2] = (
-        turn.real + bend.real,
-        bend.imag - turn.imag,
-        place.real,
-    )
-    matrix[1, 0], matrix[1, 1], matrix[1, 2] = (
-        turn.imag + bend.imag,
-        turn.real - bend.real,
-        place.imag,
-    )
+    matrix[0, 0] = turn.real + bend.real
+    matrix[0, 1] = bend.imag - turn.imag
+    matrix[0, 2] = place.real
+    matrix[1, 0] = turn.imag + bend.imag
+    matrix[1, 1] = turn.real - bend.real
+    matrix[1, 2] = place.imag
     matrix[2, 0], matrix[2, 1], matrix[2, 2] = 0, 0, 1
 
 

@@ -102,9 +102,7 @@ GLINT = 8  # times the range of nearly all pixels, beyond which the rest are cli
 LANDMARK_ZOOMS = 1.0, 0.8, 0.64  # of the portrait; they span the gap between two planes
 WHOLE_ZOOMS = 0.5, 0.4, 0.32, 0.25  # untilted only; at these a feature takes in much of an outline
 RING_PITCH, AXIS_PITCH = 0.35, 0.35  # between tilts, in the logarithm of the foreshortening
-TILT_ZOOM = (
-    0.35  # a tilted view is enlarged by this power of its foreshortening; 0.5 keeps its area
-)
+TILT_ZOOM = 0.35  # the power of its foreshortening that enlarges a tilted view; 0.5 keeps its area
 LANDMARK_FLOOR = 0.015  # grey, of a second difference
 LANDMARK_UNKNOWN = 0.3  # share of a landmark that may lie beyond the photograph
 MOST_LANDMARKS = 80  # at one distance; a tilted view has less area, and fewer
@@ -175,7 +173,6 @@ ZOOM_REACH = 1.15  # how much smaller than any landmark a feature may be
 UNDOUBTED_SCORE = 0.85  # no plain part need vote for the edges of such a match
 LEFTOVER_SLOPE, LEFTOVER_MARGIN = 3, 2  # floors that make an edge, and steps from such a match
 LEFTOVER_PIXELS = 40  # of edge; an object has several times as many
-FEATURE_FLOOR = 1.0  # in floors of the gradient
 LINK_LIKENESS = 0.84  # the cosine of two descriptions; lower finds more, and takes longer
 SEED_LIKENESS, SURE_LIKENESS = 0.88, 0.94  # for a feature's best link, or another, to start a map
 LINK_MARGIN = 0.07  # behind a feature's best link; a repeated mark needs several

@@ -76,13 +76,9 @@ def _placement(
 ) -> tuple[Placement, float]:
     """Also the gist steps by which the rim has moved since it was scored."""
     origin, corner, is_tilted = appearance.origin, query.scene.corner, query.options.max_tilt > 0
-    layout, kind = (
-        (appearance.fine or appearance.coarse).layouts,
-        (appearance.symmetry == 0, is_tilted),
-    )
-    place, turn, moved, errors = _summary(
-        final, scored, layout, appearance.gist, origin.place, kind
-    )
+    layers, kind = appearance.fine or appearance.coarse, (appearance.symmetry == 0, is_tilted)
+    facts = layers.layouts, appearance.gist, origin.place, kind
+    place, turn, moved, errors = _summary(final, scored, *facts)
     if not is_tilted:
         return Placement(pose_under(place + corner, turn, origin), errors), moved
     pose, tilt = tilted_pose(matrix := final["matrix"][0], origin, corner)

@@ -136,9 +136,7 @@ def _fill(snapshot: np.void, impression: Impression, mask: np.ndarray) -> comple
     middle = [side // (2 * skip) for side in mask.shape]
     for name, field in fields.items():
         snapshot[name][: len(rows)] = np.round(127 * field[skip * rows, skip * columns].clip(-1, 1))
-    snapshot["row"][: len(rows)], snapshot["column"][: len(rows)] = (
-        rows - middle[0],
-        columns - middle[1],
-    )
+    snapshot["row"][: len(rows)] = rows - middle[0]
+    snapshot["column"][: len(rows)] = columns - middle[1]
     snapshot["n_points"], snapshot["pitch"] = padded(len(rows)), skip * snapshot["step"]
     return complex(skip * middle[1] - margin, skip * middle[0] - margin)

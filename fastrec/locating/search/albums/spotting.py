@@ -40,10 +40,8 @@ class Stencils(NamedTuple):
 def _draw(snapshots: np.ndarray, guesses: np.ndarray, weights: np.ndarray) -> None:
     for number in range(len(guesses)):
         own, pose = snapshots[guesses[number].snapshot], guesses[number].pose
-        turn, stencil = (
-            complex(math.cos(pose[ANGLE]), -math.sin(pose[ANGLE])),
-            weights[number // _TILE],
-        )
+        turn = complex(math.cos(pose[ANGLE]), -math.sin(pose[ANGLE]))
+        stencil = weights[number // _TILE]
         colour = edges = area = 1e-6
         for n in range(own.n_points):
             colour += own.around[n] * float(own.share[n]) ** 2 / 127
@@ -56,49 +54,46 @@ def _draw(snapshots: np.ndarray, guesses: np.ndarray, weights: np.ndarray) -> No
                 edge = complex(own.doubled_x[n], own.doubled_y[n]) * turn * turn * own.near[n]
                 edge *= 1 / (tuning.USUAL_DOUBLED * math.sqrt(edges * area))
                 cell, lane = y * _SIDE + x, number % _TILE
-                stencil[cell, lane] += (
-                    own.around[n] * (own.share[n] - 127 * tuning.STRAY_COLOUR) / colour
-                )
+                surplus = own.share[n] - 127 * tuning.STRAY_COLOUR
+                stencil[cell, lane] += own.around[n] * surplus / colour
                 stencil[_SIDE**2 + cell, lane] += edge.real
                 stencil[2 * _SIDE**2 + cell, lane] += edge.imag
 
 
 def spotted(maps: Maps, stencils: Stencils, size: float, barred: int = -1) -> np.ndarray:
     """(spots, few) guesses, each of another snapshot, for an object `size` pixels across."""
-    cells = np.stack(
-        [_pooled(maps.shares, 0, 255), *(_pooled(each, 128, 127) for each in maps[1:3])]
-    )
+    edges = [(_pooled(each) - 128) / 127 for each in (maps.doubled_x, maps.doubled_y)]
+    cells = np.stack([_pooled(maps.shares) / 255, *edges])
     places = (_spots(cells[0], size / CELL)[:, None] + _NEAR).clip(0, np.array(cells.shape[1:]) - 1)
-    padded = np.pad(cells, ((0, 0), (_SIDE // 2,) * 2, (_SIDE // 2,) * 2))
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, _SIDE, _SIDE))[0]
-    windows = windows[places[..., 0], places[..., 1]].reshape(len(places), len(_NEAR), 3 * _SIDE**2)
     sums = np.empty((len(places), len(stencils.weights) * _TILE), np.float32)
-    _best_sums(windows, stencils.weights, sums, nearest := np.empty(sums.shape, np.int32))
+    nearest = np.empty(sums.shape, np.int32)
+    _best_sums(_windows(cells, places), stencils.weights, sums, nearest)
+
     n_snapshots = stencils.guesses["snapshot"][-1] + 1
-    by_snapshot = sums[:, : len(stencils.guesses)].reshape(
-        len(places), n_snapshots, len(stencils.guesses) // n_snapshots
-    )
+    n_poses, spots = len(stencils.guesses) // n_snapshots, np.arange(len(places))[:, None]
+    by_snapshot = sums[:, : len(stencils.guesses)].reshape(len(places), n_snapshots, n_poses)
     by_snapshot[:, barred : barred + 1] = -np.inf
-    few = np.argsort(-by_snapshot.max(axis=2), axis=1, kind="stable")[
-        :, : min(tuning.SNAPSHOTS_A_SPOT, n_snapshots - 1)
-    ]
-    spots = np.arange(len(places))[:, None]
-    chosen = few * by_snapshot.shape[2] + by_snapshot.argmax(axis=2)[spots, few]
-    guesses, at = (
-        stencils.guesses[chosen],
-        (places[spots, nearest[spots, chosen]] + 0.5) * CELL - 0.5,
-    )
+    count = min(tuning.SNAPSHOTS_A_SPOT, n_snapshots - 1)
+    few = np.argsort(-by_snapshot.max(axis=2), axis=1, kind="stable")[:, :count]
+    chosen = few * n_poses + by_snapshot.argmax(axis=2)[spots, few]
+    guesses = stencils.guesses[chosen]
+    at = (places[spots, nearest[spots, chosen]] + 0.5) * CELL - 0.5
     guesses["pose"][..., X], guesses["pose"][..., Y] = at[..., 1], at[..., 0]
     return guesses
 
 
-def _pooled(data: np.ndarray, zero: int, one: int) -> np.ndarray:
-    rows = np.add.reduceat(data, np.arange(0, len(data), CELL), dtype=np.int16)
-    cells = sum(
-        np.pad(rows, ((0, 0), (0, -data.shape[1] % CELL)), "edge")[:, n::CELL] for n in range(CELL)
-    )
-    counts = np.diff(np.arange(0, len(data), CELL), append=len(data))[:, None] * np.float32(CELL)
-    return np.asarray((cells / counts - zero) / one, np.float32)
+def _pooled(data: np.ndarray) -> np.ndarray:
+    """The mean of each cell."""
+    whole = np.pad(data, [(0, -side % CELL) for side in data.shape], "edge").astype(np.float32)
+    rows = sum(whole[n::CELL] for n in range(CELL))
+    return np.asarray(sum(np.asarray(rows)[:, n::CELL] for n in range(CELL))) / CELL**2
+
+
+def _windows(cells: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The cells under a stencil at each place, as one row."""
+    padded = np.pad(cells, ((0, 0), (_SIDE // 2,) * 2, (_SIDE // 2,) * 2))
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, _SIDE, _SIDE))[0]
+    return windows[places[..., 0], places[..., 1]].reshape(*places.shape[:2], 3 * _SIDE**2)
 
 
 def _spots(shares: np.ndarray, size: float) -> np.ndarray:
@@ -106,10 +101,8 @@ def _spots(shares: np.ndarray, size: float) -> np.ndarray:
     blobs = softened(shares, size / 4) - tuning.SURROUND * softened(shares, size / 1.5)
     is_top = (blobs == ndimage.maximum_filter(blobs, 3)) & (blobs > tuning.FAINT_BLOB)
     heights, quota = blobs[is_top], math.ceil(tuning.SPOTS_A_SIZE * blobs.size / size**2)
-    best = np.argsort(-heights, kind="stable")[
-        : max(quota, int((heights > tuning.CLEAR_BLOB).sum()))
-    ]
-    return np.argwhere(is_top)[best]
+    count = max(quota, int(np.count_nonzero(heights > tuning.CLEAR_BLOB)))
+    return np.argwhere(is_top)[np.argsort(-heights, kind="stable")[:count]]
 
 
 @kernel
@@ -129,9 +122,7 @@ def _best_sums(
                     c, d = simd.fma(row, own[2, n], c), simd.fma(row, own[3, n], d)
                     e = simd.fma(row, own[4, n], e)
                 for n, total in enumerate((a, b, c, d, e)):
-                    which, best = (
-                        simd.where(total > best, first + n, which),
-                        simd.maximum(total, best),
-                    )
+                    which = simd.where(total > best, first + n, which)
+                    best = simd.maximum(total, best)
             simd.store(sums[spot], tile * _TILE, best)
             simd.store(nearest[spot], tile * _TILE, which)

@@ -32,23 +32,17 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     # Votes hardly tell an object from its negative, so neither may crowd the other out.
     if query.options.polarity == "any":
         sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
-    best = [
+    kept = [
         each.take(shortlist(each, library.radii, tuning.PER_PLACE, tuning.OUTCLASSED))
         for each in sides
     ]
     if proposals["n_links"].any():  # a half-hidden object has few edges
         linked = proposals.compress(proposals["n_links"] >= tuning.MANY_LINKS[0])
         linked["score"] = linked["n_links"]
-        best.append(
-            linked.take(
-                shortlist(linked, library.radii, tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS)
-            )
-        )
-    return _hypotheses_from(query, stacked(best))
-
-
-def _hypotheses_from(query: Query, best: np.ndarray) -> np.ndarray:
+        limits = tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS
+        kept.append(linked.take(shortlist(linked, library.radii, *limits)))
+    best = stacked(kept)
     hypotheses = hypotheses_of(best["view_number"], best["matrix"])
     hypotheses["channel"], hypotheses["n_links"] = best["channel"], best["n_links"]
-    hypotheses["is_steady"] = query.library.round[best["view_number"]]
+    hypotheses["is_steady"] = library.round[best["view_number"]]
     return hypotheses

@@ -48,10 +48,8 @@ class Map(NamedTuple):
 def agreed_maps(links: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Proposals that have yet to be snapped."""
     latest = np.full(1 << (4 * len(links)).bit_length(), _NONE, np.int32)
-    table, support = (
-        Table(links, radii, latest, np.empty(len(links), np.int32)),
-        np.empty(len(links)),
-    )
+    table = Table(links, radii, latest, np.empty(len(links), np.int32))
+    support = np.empty(len(links))
     _fill(table)
     thread_map(lambda part: _rate(table, part.start, support[part]), even_slices(len(links)))
     seeds = np.flatnonzero(support)

@@ -61,7 +61,7 @@ def _bands(level: Level) -> list[range]:
 def _links(
     gazetteer: Gazetteer, wanted: np.ndarray, limits: Limits, level: Level, rows: range
 ) -> np.ndarray:
-    features = features_of(level.plane, tuning.FEATURE_FLOOR * level.floor, rows)
+    features = features_of(level.plane, level.floor, rows)
     pairs = gazetteer.lexicon.pairs(features, tuning.LINK_LIKENESS, tuning.LINK_MARGIN)
     links = np.empty(len(pairs), LINK)
     facts = gazetteer.sites, gazetteer.origin_turns, wanted

@@ -33,35 +33,26 @@ def plan_for(library: Library, options: SearchOptions, has_colour: bool) -> Plan
 
 
 def _planned(library: Library, options: SearchOptions, uses_albums: bool) -> Plan:
-    upright = sweeps_of(library, np.array(list(library.followers)), options._replace(max_tilt=0))
-    in_album = library.in_album[upright["view_number"]] & uses_albums
-    if _cost_of(upright[in_album]) > tuning.ALBUM_COST:
-        upright, in_album = upright[~in_album], in_album[~in_album]
-    is_matchable = _is_matchable(library, upright)
-    planes = _planes_for(library, upright[is_matchable], options, min(tuning.LANDMARK_ZOOMS))
-    is_cheap = _are_cheap(upright[is_matchable], planes)
-    if not options.max_tilt:
-        voting = upright[~is_matchable | is_cheap]
-        is_plain = ~library.solid[voting["view_number"]] & ~(
-            library.textured[voting["view_number"]] & is_cheap
-        )
-        whole = _planes_for(library, voting[is_plain], options, min(tuning.WHOLE_ZOOMS))
-        planes = [] if is_cheap else planes
-        if _are_cheap(voting[is_plain], whole):
-            return Plan(grids_of(library, voting), planes, [])
-        return Plan(
-            grids_of(library, voting[~is_plain]),
-            sorted({*planes, *whole}),
-            grids_of(library, voting[is_plain]),
-        )
-    plain = sweeps_of(
-        library, np.unique(upright["view_number"][~is_matchable & ~in_album]), options
-    )
-    sweeps = (
-        plain[~_is_matchable(library, plain)],
-        upright[np.where(is_matchable, is_cheap, in_album)],
-    )
-    return Plan(grids_of(library, np.concatenate(sweeps)), planes, [])
+    untilted = sweeps_of(library, np.array(list(library.followers)), options._replace(max_tilt=0))
+    in_album = library.in_album[untilted["view_number"]] & uses_albums
+    if _cost_of(untilted[in_album]) > tuning.ALBUM_COST:
+        untilted = untilted[~in_album]
+    is_matchable = _is_matchable(library, untilted)
+    textured, others = untilted[is_matchable], untilted[~is_matchable]
+    planes = _planes_for(library, textured, options, min(tuning.LANDMARK_ZOOMS))
+    spared = not _are_cheap(textured, planes)
+    voting = textured[:0] if spared else textured
+    if options.max_tilt:
+        tilted = sweeps_of(library, np.unique(others["view_number"]), options)
+        sweeps = np.concatenate([voting, tilted[~_is_matchable(library, tilted)]])
+        return Plan(grids_of(library, sweeps), planes, [])
+    planes, is_solid = planes if spared else [], library.solid[others["view_number"]]
+    plain = others[~is_solid]
+    whole = _planes_for(library, plain, options, min(tuning.WHOLE_ZOOMS))
+    if _are_cheap(plain, whole):
+        return Plan(grids_of(library, np.concatenate([voting, others])), planes, [])
+    grids = grids_of(library, np.concatenate([voting, others[is_solid]]))
+    return Plan(grids, sorted({*planes, *whole}), grids_of(library, plain))
 
 
 def _is_matchable(library: Library, sweeps: np.ndarray) -> np.ndarray:
@@ -76,13 +67,11 @@ def _planes_for(
 ) -> list[tuple[int, int]]:
     """The planes in which these sweeps' views have the sizes of their landmarks."""
     planes, views = set[tuple[int, int]](), sweeps["view_number"]
+    shortening = math.cos(math.radians(options.max_tilt))
+    greatest_zoom = max(tuning.LANDMARK_ZOOMS) / shortening**tuning.TILT_ZOOM
     for channel in np.unique(library.channels[views]).tolist():
         sizes = (library.steps[views, 1] * sweeps["scale"])[library.channels[views] == channel]
-        finest = nearest_step(
-            sizes.min()
-            / max(tuning.LANDMARK_ZOOMS)
-            * math.cos(math.radians(options.max_tilt)) ** tuning.TILT_ZOOM
-        )
+        finest = nearest_step(sizes.min() / greatest_zoom)
         coarsest = nearest_step(sizes.max() / least_zoom)
         planes |= {(step, channel) for step in STEPS if finest <= step <= coarsest}
     return sorted(planes)

@@ -121,10 +121,8 @@ def snapped(query: Query, proposals: np.ndarray, channel: int) -> np.ndarray:
     terms = query.motion.value, query.options.scales[0], query.min_agreement
 
     def work(level: Level) -> None:
-        edges, chosen = (
-            edges_of(Gradients.of(level.plane), level.floor),
-            np.flatnonzero(steps == level.step),
-        )
+        edges = edges_of(Gradients.of(level.plane), level.floor)
+        chosen = np.flatnonzero(steps == level.step)
         _snap_each(proposals, chosen, stack.edge_points, edges, level.step, terms)
 
     thread_map(work, [query.scene.level(step, channel) for step in np.unique(steps).tolist()])
