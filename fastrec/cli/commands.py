@@ -100,7 +100,8 @@ def train(
         estimator = recipe.loaded(output) if add else recipe.blank()
         teaching.teach(estimator, lessons, crop)
         estimator.save(output)
-    say(f"Wrote {output}. Images: {len(lessons)}; labels: {len({each.label for each in lessons})}.")
+    n_labels, taught = len({each.label for each in lessons}), "Added images" if add else "Images"
+    say(f"Wrote {output}. {taught}: {len(lessons)}; labels: {n_labels}.")
 
 
 @app.command()

@@ -71,6 +71,7 @@ ON_EDGE = 0.66  # steps from the crest of an edge
 # Teaching: points for refining
 
 COARSE_STEP, SOLID_COARSE_STEP = 0.51, 0.76  # of the voting plane's; coarser forgives more
+FEWEST_ROWS = 5  # of a strip, in the planes of its points; its border takes four
 POINT_INSET, SHRUNKEN_POINT_INSET = 1.4, 1.9  # steps; shrinking smears the border inwards
 FAINT_SLOPE = 0.002  # grey a step, added so that plain pixels have an order too
 NEAR, AROUND, CALM_SLOPE = 2, 7, 0.01  # a point's slope counts against its surroundings'; steps
@@ -164,6 +165,7 @@ FOLLOWERS_A_ROUND = 12  # a long run is sampled, and then searched near its best
 PARALLAX = -0.33, -0.2, -0.07, 0.07, 0.2, 0.33  # radii that features move to the next view
 
 TILT_CELLS, WIDEST_PITCH = 1.5, 0.22  # times as large under tilt, up to this pitch in radians
+SIZE_FAVOUR = 0.15  # the power of its size by which a tilted proposal ranks higher
 TILT_PITCH = 1.2  # between the tilts that vote, in that between the angles
 
 # Propose by matching

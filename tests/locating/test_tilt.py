@@ -8,7 +8,7 @@ from skimage.transform import ProjectiveTransform, SimilarityTransform
 from fastrec import Locator, load
 from fastrec.geometry.poses import wrapped
 from fastrec.synthetic import Cutout, photographed, sample_photograph
-from tests.scenes import bar, painted_alone, spot
+from tests.scenes import assert_places, bar, painted, painted_alone, spot
 
 PLACE = 190.3, 150.6
 PLATE = [(bar(130, 90), 200), (bar(40, 30, 50 - 35j), 30), (spot(12, -35 + 15j), 30)]
@@ -110,3 +110,14 @@ def test_a_search_without_tilt_finds_no_landmarks_for_it(parts):
     (match,) = locator.locate(seen(part, homography(part.grey.shape, 0, 0, 30)))
     assert match.tilt == 0 and type(match.transform) is SimilarityTransform
     assert list(locator.model_.library.appearances[0].landmarks) == [0]
+
+
+@pytest.mark.parametrize(
+    ("length", "width", "max_tilt"), [(400, 10, 20), (300, 10, 50), (400, 16, 50)]
+)
+def test_allowing_for_tilt_loses_no_thin_part(length, width, max_tilt):
+    layers, pose = [(bar(length, width), 220)], (250.3, 150.6, 20)
+    locator = Locator().fit([painted_alone(layers, (width + 21, length + 21))], [0])
+    assert_places(
+        locator.locate(painted((layers, pose), shape=(300, 500)), max_tilt=max_tilt), [pose]
+    )

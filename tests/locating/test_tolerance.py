@@ -97,3 +97,13 @@ def test_a_glint_blinds_neither_teaching_nor_search(side):
     part = scene[90:191, 190:311].copy()
     scene[400:420, 30:50] = part[60 : 60 + side, 20 : 20 + side] = 65535
     assert_places(taught(part).locate(scene), [(250, 140)], 0.2)
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "height", "width"),
+    [("page", 45, 21, 375), ("camera", 150, 32, 490), ("camera", 300, 10, 480)],
+)
+def test_a_long_strip_of_a_photograph_is_learnt(name, top, height, width):
+    photograph = getattr(data, name)()
+    matches = Locator().fit([photograph[top : top + height, 5 : 5 + width]], [0]).locate(photograph)
+    assert_places(matches, [(4.5 + width / 2, top + (height - 1) / 2)], pixels=0.1)

@@ -18,7 +18,7 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
     """The points to search for. A view of a `solid` never matches exactly, and gets less detail."""
     size = edges.size_of(template)
     cells_across = tuning.SOLID_CELLS_ACROSS if solid else tuning.CELLS_ACROSS
-    wanted = size / cells_across / 2
+    wanted = min(size / cells_across / 2, min(template.mask.shape) / tuning.FEWEST_ROWS)
     coarse_step = nearest_step(
         edges.voting_step(template, wanted)
         * (tuning.SOLID_COARSE_STEP if solid else tuning.COARSE_STEP)

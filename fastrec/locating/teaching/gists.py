@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import fft, ndimage
 
-from fastrec.errors import BadImage
 from fastrec.imaging.gradients import slopes_of
 from fastrec.imaging.pyramid import STEPS, nearest_step
 from fastrec.jit.simd import padded
@@ -36,12 +35,11 @@ def gist_of(
     cover /= cover.max()
     window, zero = sheets.window(step, _MARGIN)
     grey, cover = (window(each, "edge") for each in (sheets.grey.values(step), cover))
-    trust = window(sheets.usable(step, tuning.GIST_INSET), "constant") * (
-        ndimage.maximum_filter(cover, 3) > 0.5
-    )
-    trust[:2] = trust[-2:] = trust[:, :2] = trust[:, -2:] = 0
-    if not trust.any():
-        raise BadImage("its object is too small")
+    near = ndimage.maximum_filter(cover, 3) > 0.5
+    near[:2] = near[-2:] = near[:, :2] = near[:, -2:] = False
+    trust = window(sheets.usable(step, tuning.GIST_INSET), "constant") * near
+    is_sliver = not trust.any()  # a long strip may be thinner than the gist's pixels
+    trust = near * np.float32(1) if is_sliver else trust
     gist, fields, count = np.zeros(1, GIST), np.zeros(1, FIELDS), grey.size
     gist["step"], gist["width"], gist["n_points"] = step, grey.shape[1], padded(count)
     gist["zero_x"], gist["zero_y"] = zero.real, zero.imag
@@ -71,7 +69,7 @@ def gist_of(
     gist["arm"] = max(np.sqrt(np.average(np.abs(at) ** 2, weights=weight * energy)), step)
     gist["n_elements"] = _n_elements(edges, weight, energy)
     gist["is_line"] = _is_line(template.mask, step)
-    gist["is_blank"] = _steepness(sheets, step) < tuning.BLANK_GIST * _steepness(
+    gist["is_blank"] = is_sliver or _steepness(sheets, step) < tuning.BLANK_GIST * _steepness(
         sheets, voting_step
     )
     gist["least_deviations"] = tuning.LEAST_DEVIATIONS

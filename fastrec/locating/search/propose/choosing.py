@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fastrec.geometry.motion import sizes_of
 from fastrec.locating import tuning
 from fastrec.locating.library import stacked
 from fastrec.locating.search.hypotheses import PROPOSAL, hypotheses_of, shortlist
@@ -29,6 +30,8 @@ def proposals_for(query: Query, plan: Plan) -> np.ndarray:
 def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     """Hypotheses from the best few proposals at each place."""
     library, sides = query.library, [proposals]
+    if query.options.max_tilt:  # a foreshortened bar fits on any stretch of a whole one
+        proposals["score"] *= sizes_of(proposals["matrix"]) ** tuning.SIZE_FAVOUR
     # Votes hardly tell an object from its negative, so neither may crowd the other out.
     if query.options.polarity == "any":
         sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]

@@ -63,8 +63,13 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
     arms, cell = np.hypot(appearance.voters["x"], appearance.voters["y"]), 2 * appearance.step
     pitch = tuning.GRID_PITCH * cell / max(np.sqrt(np.mean(arms**2)), appearance.step)
     max_tilt = 0 if library.solid[view] else options.max_tilt
-    # Only plain parts vote under tilt, and their few edges stay apart in larger cells.
-    coarsening = max(min(tuning.TILT_CELLS, tuning.WIDEST_PITCH / pitch), 1) if max_tilt else 1
+    # Only plain parts vote under tilt, and their few edges stay apart in larger cells,
+    # unless the part is thin.
+    coarsening = 1.0
+    if max_tilt:
+        spread = np.cov(appearance.voters["x"][0], appearance.voters["y"][0])
+        thickness = math.sqrt(max(np.linalg.eigvalsh(spread)[0], 0)) / cell
+        coarsening = max(min(tuning.TILT_CELLS, tuning.WIDEST_PITCH / pitch, thickness), 1)
     pitch *= coarsening
     n_angles = min(max(math.ceil(turn / pitch), 1), MAX_ANGLES)
     first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2

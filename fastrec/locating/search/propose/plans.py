@@ -44,7 +44,8 @@ def _planned(library: Library, options: SearchOptions, uses_albums: bool) -> Pla
     voting = textured[:0] if spared else textured
     if options.max_tilt:
         tilted = sweeps_of(library, np.unique(others["view_number"]), options)
-        sweeps = np.concatenate([voting, tilted[~_is_matchable(library, tilted)]])
+        tilted = tilted[tilted["bend"] != 0]
+        sweeps = np.concatenate([voting, others, tilted[~_is_matchable(library, tilted)]])
         return Plan(grids_of(library, sweeps), planes, [])
     planes, is_solid = planes if spared else [], library.solid[others["view_number"]]
     plain = others[~is_solid]
