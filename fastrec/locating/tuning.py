@@ -157,6 +157,7 @@ SNAP_OVERSHOOT = 1.3  # offsets saturate, so a plain move falls short
 MIN_AGREEMENT = 0.25  # share of edges that agree, at the default minimum score
 SAME_POSE, SAME_PLACE = 0.06, 0.35  # in radii of the object
 PER_PLACE, OUTCLASSED = 4, 0.7  # proposals kept at a place, down to this share of the best
+ECHOING_SCORE, ECHO_SHARE, ECHO_REACH = 0.9, 0.5, 0.8  # its echoes score less, within these radii
 HOPEFUL_LEADER, HOPEFUL_SIDE = 0.8, 0.9  # of the minimum score, for related views to be tried
 RANKED_AGREEMENT = 0.4  # below it, a proposal is not worth a look at its colour
 OFF_COLOUR = 0.25  # off the rank of a proposal that has another colour all over

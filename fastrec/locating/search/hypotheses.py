@@ -1,5 +1,7 @@
 """The record that the four stages pass on, and the thinning of a crowd of them."""
 
+import math
+
 import numpy as np
 
 from fastrec.geometry.motion import MAX_FREE, place_of, turn_of
@@ -99,6 +101,20 @@ def _is_beaten(crowd: np.ndarray, index: int, in_radii: float, places: int, shar
     return False
 
 
+@subroutine
+def _drop_echoes(crowd: np.ndarray, index: int) -> None:
+    """A view that fits nearly perfectly also fits, far worse, on parts of itself."""
+    own = crowd[index]
+    reach = tuning.ECHO_REACH * own.radius
+    for number in range(_first_within(crowd, own.y - reach), len(crowd)):
+        other = crowd[number]
+        if other.y > own.y + reach:
+            break
+        is_near = math.hypot(other.x - own.x, other.y - own.y) < reach
+        if is_near and other.view_number == own.view_number:
+            other.kept &= other.score > tuning.ECHO_SHARE * own.score
+
+
 @kernel
 def _shortlist(
     views: np.ndarray,
@@ -123,3 +139,6 @@ def _shortlist(
         crowd[n].kept = crowd[n].distinct and not _is_beaten(
             crowd, n, tuning.SAME_PLACE, per_place, share
         )
+    for n in range(len(crowd)):
+        if crowd[n].kept and tuning.ECHOING_SCORE < crowd[n].score <= 1:
+            _drop_echoes(crowd, n)
