@@ -55,6 +55,11 @@ def nearest_step(step: float) -> int:
     return STEPS[bisect.bisect(_BETWEEN, step)]
 
 
+def nearest_steps(steps: np.ndarray) -> np.ndarray:
+    """`nearest_step` for each of an array."""
+    return _STEP_ARRAY[_BETWEEN_ARRAY.searchsorted(steps)]
+
+
 class Pyramid:
     """Planes are made when first asked for.
 
@@ -97,7 +102,7 @@ class Pyramid:
 
     def steps_near(self, steps: np.ndarray) -> np.ndarray:
         """`step_near` for each of an array."""
-        return np.minimum(_STEP_ARRAY[_BETWEEN_ARRAY.searchsorted(steps)], self._coarsest)
+        return np.minimum(nearest_steps(steps), self._coarsest)
 
     def values(self, step: int) -> np.ndarray:
         """A plane as floats from 0 to 1."""

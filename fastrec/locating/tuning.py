@@ -171,7 +171,8 @@ TILT_PITCH = 1.2  # between the tilts that vote, in that between the angles
 
 # Propose by matching
 
-MATCHING_COST = 120  # votes for each pixel of its planes; it is as quick as 30, but less sure
+MATCHING_COST = 30  # votes for each pixel of its planes
+VOTING_FAVOUR = 4  # times as slow, before voting is given up; it is the surer
 ZOOM_REACH = 1.15  # how much smaller than any landmark a feature may be
 UNDOUBTED_SCORE = 0.85  # no plain part need vote for the edges of such a match
 LEFTOVER_SLOPE, LEFTOVER_MARGIN = 3, 2  # floors that make an edge, and steps from such a match

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.imaging.pyramid import STEPS, nearest_step
+from fastrec.imaging.pyramid import STEPS, nearest_step, nearest_steps
 from fastrec.locating import tuning
 from fastrec.locating.library import Library
 from fastrec.locating.search.propose.grid import Grid, grids_of, sweeps_of
@@ -38,6 +38,8 @@ def _planned(library: Library, options: SearchOptions, uses_albums: bool) -> Pla
     if _cost_of(untilted[in_album]) > tuning.ALBUM_COST:
         untilted = untilted[~in_album]
     is_matchable = _is_matchable(library, untilted)
+    if not options.max_tilt and is_matchable.any():
+        is_matchable &= ~_need_a_plane_alone(library, untilted, is_matchable)
     textured, others = untilted[is_matchable], untilted[~is_matchable]
     planes = _planes_for(library, textured, options, min(tuning.LANDMARK_ZOOMS))
     spared = not _are_cheap(textured, planes)
@@ -63,6 +65,15 @@ def _is_matchable(library: Library, sweeps: np.ndarray) -> np.ndarray:
     return library.textured[views] & (zoom >= min(tuning.LANDMARK_ZOOMS) / tuning.ZOOM_REACH)
 
 
+def _need_a_plane_alone(library: Library, sweeps: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The smallest of the chosen, if they are so few that voting beats matching in their plane."""
+    sizes = library.steps[sweeps["view_number"], 1] * sweeps["scale"]
+    step = nearest_step(sizes[chosen].min())
+    smallest = chosen & (nearest_steps(sizes) == step)
+    is_worth_it = _cost_of(sweeps[smallest]) * step**2 > tuning.MATCHING_COST
+    return smallest & (not is_worth_it and (chosen & ~smallest).any())
+
+
 def _planes_for(
     library: Library, sweeps: np.ndarray, options: SearchOptions, least_zoom: float
 ) -> list[tuple[int, int]]:
@@ -79,7 +90,8 @@ def _planes_for(
 
 
 def _are_cheap(sweeps: np.ndarray, planes: list[tuple[int, int]]) -> bool:
-    return _cost_of(sweeps) <= tuning.MATCHING_COST * sum(step**-2 for step, _ in planes)
+    matching = tuning.MATCHING_COST * sum(step**-2 for step, _ in planes)
+    return _cost_of(sweeps) <= tuning.VOTING_FAVOUR * matching
 
 
 def _cost_of(sweeps: np.ndarray) -> float:

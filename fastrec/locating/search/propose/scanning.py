@@ -62,7 +62,7 @@ class Terms(NamedTuple):
 
 def by_voting(query: Query, grids: list[Grid]) -> list[np.ndarray]:
     """Proposals from these grids. The bands do not depend on the threads, so nor do they."""
-    n_sweeps = sum(len(grid.sweeps) for grid in grids)
+    n_sweeps = max(sum(len(grid.sweeps) for grid in grids), len(query.library.followers))
     cells_per_peak = int(tuning.CELLS_PER_PEAK * n_sweeps**tuning.CROWDING)
     jobs = [job for grid in grids for job in _jobs(query, grid)]
     return thread_map(lambda job: _proposals(query, *job, cells_per_peak), jobs)
