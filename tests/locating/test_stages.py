@@ -107,6 +107,9 @@ def test_the_shortlist_agrees_with_a_comparison_of_all_pairs(count, per_place):
     rivals = better & (distances < tuning.SAME_PLACE)
     outclassed = (rivals & (scores[:, None] < 0.3 * scores)).any(axis=1)
     expected = distinct & ~outclassed & ((rivals & distinct).sum(axis=1) < per_place)
+    near = (abs(gaps) < tuning.ECHO_REACH) & (views == views[:, None])
+    echoes = near & (scores[:, None] <= tuning.ECHO_SHARE * scores)
+    expected &= ~(echoes & expected & (scores > tuning.ECHOING_SCORE)).any(axis=1)
     found = shortlist(hypotheses, np.full(2, 50.0), per_place, 0.3)
     assert sorted(scores[found]) == sorted(scores[expected])
 
