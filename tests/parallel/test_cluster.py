@@ -22,6 +22,8 @@ def workers(count):
         joblib.parallel_config("dask"),
     ):
         yield client
+        if local.worker_spec:  # Dask can hang if it is closed while a worker restarts
+            client.wait_for_workers(count, timeout=60)
 
 
 @pytest.mark.parametrize("count", [1, 2])
