@@ -1,7 +1,6 @@
 """Which object is where, at what angle."""
 
 import functools
-import importlib
 import math
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -83,7 +82,9 @@ class Locator:
         examples = arguments.checked_examples(
             0, images, labels, masks, poses, viewpoints, self._is_bgr()
         )
-        importlib.import_module("skimage.transform")  # or the first `Match.transform` would stall
+        # Loaded now, or the first `Match.transform` would stall.
+        from skimage.transform import SimilarityTransform  # noqa: F401
+
         return self._hold(_METHODS[self.model_.name](**self.model_.options).taught(examples))
 
     def partial_fit(
