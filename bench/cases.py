@@ -14,7 +14,6 @@ from fastrec.synthetic import (
     photographed,
     sample_objects,
     sample_photograph,
-    sample_print,
     sample_solid,
 )
 
@@ -86,15 +85,15 @@ def locate_ten_times_the_pixels():
     return lambda: locator.locate(huge), lambda: locator.locate(scene)
 
 
-def _locate_among(count):
-    locator = Locator().fit([sample_print(n).image for n in range(count)], range(count))
-    scene = scene_with([sample_print(n) for n in range(3)], (480, 640), "coffee")
+def _locate_among(count, make):
+    locator = Locator().fit([make(n).image for n in range(count)], range(count))
+    scene = scene_with([make(n) for n in range(3)], (480, 640), "coffee")
     assert len(locator.locate(scene)) == 3
     return functools.partial(locator.locate, scene)
 
 
-def locate_among_a_thousand():
-    return _locate_among(1000), _locate_among(20)
+def locate_among_a_thousand(make):
+    return _locate_among(1000, make), _locate_among(20, make)
 
 
 def locate_tilted():

@@ -8,6 +8,7 @@ import pytest
 
 from bench import cases, peers
 from fastrec import Locator
+from fastrec.synthetic import sample_plate, sample_print
 
 # (case, reference): (the two calls, the least speed as a multiple of the reference's)
 BUDGETS = {
@@ -33,7 +34,14 @@ BUDGETS = {
     ("locate views", "geofit"): (partial(cases.locate_views, peers.geofit), 20),
     ("locate, 3600 views", "360 views"): (cases.locate_ten_times_the_views, 1 / 3),
     ("locate, 50 megapixels", "5 megapixels"): (cases.locate_ten_times_the_pixels, 1 / 12),
-    ("locate, 1000 objects", "20 objects"): (cases.locate_among_a_thousand, 1 / 3),
+    ("locate, 1000 objects", "20 objects"): (
+        partial(cases.locate_among_a_thousand, sample_print),
+        1 / 3,
+    ),
+    ("locate, 1000 plain parts", "20 parts"): (
+        partial(cases.locate_among_a_thousand, sample_plate),
+        1 / 3,
+    ),
     ("locate, tilt to 70 degrees", "SIFT"): (cases.locate_tilted, 4),
     ("teach locator", "SIFT"): (cases.teach_locator, 1 / 10),
     ("teach locator, paper", "SIFT"): (cases.teach_paper_locator, 1 / 60),

@@ -98,6 +98,15 @@ def sample_print(seed: int, side: int = 128) -> Cutout:
     return Cutout((128 + 45 * grain / grain.std()).clip(0, 255), np.ones((side, side)))
 
 
+def sample_plate(seed: int, side: int = 111) -> Cutout:
+    """A plain part with a random outline, for libraries of any size."""
+    y, x = np.indices((side, side)) - (side - 1) / 2
+    corners = side * np.random.default_rng(seed).uniform(0.16, 0.43, 9)
+    reach = np.interp(np.arctan2(y, x), np.arange(9) * 2 * np.pi / 9, corners, period=2 * np.pi)
+    cover = ndimage.gaussian_filter((np.hypot(x, y) < reach) * 1.0, 0.7)
+    return Cutout(np.full((side, side), 200.0), cover)
+
+
 def sample_solid(photograph: str, viewpoint: float, size: int = 128) -> Cutout:
     """A vase with one of scikit-image's photographs wrapped round it, seen from `viewpoint`."""
     y, x = np.meshgrid(*[np.linspace(-1, 1, size)] * 2, indexing="ij")

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from PIL import ExifTags
+
 from fastrec.files import replacing
 
 OVERLAY_SUFFIX = ".overlay.png"
-_SOFTWARE, _SIGNATURE = 305, "fastrec"  # an EXIF tag, and its value in our pictures
+_SOFTWARE, _SIGNATURE = ExifTags.Base.Software, "fastrec"  # marks our own pictures
 _DRAWINGS = {"eps", "pdf", "pgf", "ps", "svg", "svgz"}  # formats that no camera writes
 
 

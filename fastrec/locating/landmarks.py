@@ -54,10 +54,9 @@ class Gazetteer(NamedTuple):
         return cls(Lexicon.of(landmarks["values"]), sites, turns)
 
 
-def is_textured(appearance: Appearance) -> bool:
-    """Whether a view has enough landmarks that do not depend on its ground."""
-    inner = appearance.landmarks[0]["inner"] >= tuning.INNER_LANDMARK
-    return int(inner.sum()) >= tuning.TEXTURED
+def texture_of(appearance: Appearance) -> int:
+    """How many of a view's landmarks do not depend on its ground."""
+    return int((appearance.landmarks[0]["inner"] >= tuning.INNER_LANDMARK).sum())
 
 
 def n_rings(max_tilt: float) -> int:
@@ -70,7 +69,7 @@ def landmarks_of(portrait: Portrait, ring: int) -> np.ndarray:
     depth = ring * tuning.RING_PITCH  # the logarithm of the foreshortening
     n_axes = max(round(2 * math.pi * math.sinh(depth) / tuning.AXIS_PITCH), 1)
     found, portrait = [], portrait._replace(cover=_with_small_holes_filled(portrait.cover))
-    for number, zoom in enumerate(tuning.LANDMARK_ZOOMS + (() if ring else tuning.WHOLE_ZOOMS)):
+    for number, zoom in enumerate(tuning.LANDMARK_ZOOMS):
         for axis in np.pi * (np.arange(n_axes) + number / len(tuning.LANDMARK_ZOOMS)) / n_axes:
             size = zoom * math.exp(tuning.TILT_ZOOM * depth)
             found.append(_seen_under(portrait, size, math.exp(-depth), axis))

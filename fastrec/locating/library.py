@@ -7,7 +7,7 @@ import numpy as np
 
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Appearance, Layers
-from fastrec.locating.landmarks import Gazetteer, is_textured, n_rings
+from fastrec.locating.landmarks import Gazetteer, n_rings, texture_of
 from fastrec.repertoire import View
 
 Plan = TypeVar("Plan")
@@ -108,7 +108,8 @@ class Library:
                 self.followers[leaders[view]].append(view)
                 self.neighbours[view] = ring[n - 1], ring[(n + 1) % len(ring)]
         self.voting_steps = np.array([each.step for each in appearances])
-        self.textured = np.array([is_textured(each) for each in appearances])
+        self.textures = np.array([texture_of(each) for each in appearances])
+        self.textured = self.textures >= tuning.TEXTURED
         self.albums = _albums(appearances, self.labels)
         self.in_album = np.array([each.snapshot is not None for each in appearances])
         self.rehearsed = False

@@ -22,7 +22,7 @@ class AppearanceModel:
     """A `LocatingMethod` that knows each view by its edges and its grey values."""
 
     name: ClassVar[str] = "gradients"
-    features_version: ClassVar[int] = 2
+    features_version: ClassVar[int] = 3
 
     def __init__(
         self, repertoire: Repertoire[Appearance] | None = None, colour: bool = True

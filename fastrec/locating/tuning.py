@@ -101,7 +101,6 @@ GLINT = 8  # times the range of nearly all pixels, beyond which the rest are cli
 # Teaching: landmarks
 
 LANDMARK_ZOOMS = 1.0, 0.8, 0.64  # of the portrait; they span the gap between two planes
-WHOLE_ZOOMS = 0.5, 0.4, 0.32, 0.25  # untilted only; at these a feature takes in much of an outline
 RING_PITCH, AXIS_PITCH = 0.35, 0.35  # between tilts, in the logarithm of the foreshortening
 TILT_ZOOM = 0.35  # the power of its foreshortening that enlarges a tilted view; 0.5 keeps its area
 LANDMARK_FLOOR = 0.015  # grey, of a second difference
@@ -174,9 +173,6 @@ TILT_PITCH = 1.2  # between the tilts that vote, in that between the angles
 MATCHING_COST = 30  # votes for each pixel of its planes
 VOTING_FAVOUR = 4  # times as slow, before voting is given up; it is the surer
 ZOOM_REACH = 1.15  # how much smaller than any landmark a feature may be
-UNDOUBTED_SCORE = 0.85  # no plain part need vote for the edges of such a match
-LEFTOVER_SLOPE, LEFTOVER_MARGIN = 3, 2  # floors that make an edge, and steps from such a match
-LEFTOVER_PIXELS = 40  # of edge; an object has several times as many
 LINK_LIKENESS = 0.84  # the cosine of two descriptions; lower finds more, and takes longer
 SEED_LIKENESS, SURE_LIKENESS = 0.88, 0.94  # for a feature's best link, or another, to start a map
 LINK_MARGIN = 0.07  # behind a feature's best link; a repeated mark needs several
@@ -190,6 +186,23 @@ MANY_LINKS = 6, 16  # from more than chance gives, to a sure sign
 LINKED_PER_PLACE, OUTCLASSED_LINKS = 8, 0.25  # as `PER_PLACE` and `OUTCLASSED`
 WHOLE_FEATURE = 0.4  # radii of the view, from which a feature needs no support
 LEAST_SUPPORT, ENOUGH_LINKS = 3, 12  # places that agree on a map; more are not checked for repeats
+
+# Propose by anchoring
+
+FLEET_COST = 3000  # angles that must vote, before a fleet takes their place; voting is the surer
+FLEET_PITCH = 0.06  # between its scales, in their logarithm
+ANCHORED_RADIUS = 15  # steps of two pixels or more; a smaller part would be missed, and votes
+RICHLY_TEXTURED = 64  # inner landmarks; with fewer, matching alone misses some in clutter
+ANCHORS = 8  # for each view; one must lie on a clean edge
+ANCHOR_CALM, ANCHOR_GAP = 2.2, 8  # steps over which its edge should be straight, and to the next
+ANCHOR_CROWDING = 0.3  # the squared sine of a bend that is as bad as sharing another's place
+BEARING_REACH, SLOT_PITCH = 40, 2.0  # steps; an anchor's angle is too unsure for more
+BEARING_TURN = 8  # steps between two points that differ as much as a right angle
+BEARING_WIDTH = 0.7  # orientations, either way, that an edge bears out
+CREST_SIDE, CREST_SURROUND = 4, 5  # steps to either side of an edge, and across a window there
+CREST_RATIO = 2.0  # times the RMS gradient in the calmer; lower clogs clutter
+LEAST_BEARINGS = 0.47  # the share that must be borne out; lower finds more that are covered
+SITES_A_HIT, SPARE_HITS = 2, 1000  # limit the hits that are passed on; each costs a snap
 
 # Albums
 
@@ -275,6 +288,7 @@ FEW_MISSES, CHANCE_TAIL = 20, 0.45  # the bar rises by the tail times log(1 + mi
 COPY_BAR, SMALL_PART_POWER = 0.5, 0.28  # the fit of a half-hidden copy; its rise as points grow few
 TINY_SIZES, TINY_AGREEMENT = (16, 28), 0.8  # pixels; so few show no difference between specimens
 SOLID_SURCHARGE = 0.03  # on the bar of a solid's view, whose fit is judged more mildly
+SHEAR_SCORES, SHEAR_SURCHARGE = (0.3, 0.55), 0.08  # a solid's that get a second look, and its cost
 LEAST_ELEMENTS = 2.5  # of edge in view; a bare corner has fewer
 ROUND_DISCOUNT = 0.35  # deviations, as a round part has no angles at which to be lucky
 LINKED_BAR = 0.65  # of a copy's bar, with many links

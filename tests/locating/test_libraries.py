@@ -7,13 +7,12 @@ from scipy import ndimage
 
 from fastrec import Locator
 from fastrec.geometry.poses import Pose
-from fastrec.locating.search import stages
 from fastrec.locating.search.propose import plan_for
 from fastrec.locating.teaching import grouping
 from fastrec.parallel import thread_count
 from fastrec.parallel.batches import watched
 from fastrec.protocols import SearchOptions
-from fastrec.synthetic import Cutout, photographed, sample_photograph, sample_print
+from fastrec.synthetic import Cutout, photographed, sample_photograph, sample_plate, sample_print
 from tests.scenes import assert_pose
 
 COUNT = 120
@@ -22,16 +21,6 @@ POSES = [(90.3, 100.5, 20), (250.8, 95.1, -130), (170.2, 230.7, 75)]
 
 def textured(seed):
     return sample_print(seed, 96)
-
-
-def plain(seed):
-    rng, (y, x) = np.random.default_rng(seed), np.indices((111, 111)) - 55
-    reach = np.interp(
-        np.arctan2(y, x), np.arange(9) * 2 * np.pi / 9, rng.uniform(18, 48, 9), period=2 * np.pi
-    )
-    return Cutout(
-        np.full((111, 111), 200.0), ndimage.gaussian_filter((np.hypot(x, y) < reach) * 1.0, 0.7)
-    )
 
 
 def scene_with(parts, ground=None):
@@ -43,7 +32,7 @@ def scene_with(parts, ground=None):
     return photographed(canvas, 2)
 
 
-@pytest.fixture(scope="module", params=[textured, plain])
+@pytest.fixture(scope="module", params=[textured, sample_plate])
 def library(request):
     return request.param, Locator().fit(
         [request.param(n).image for n in range(COUNT)], range(COUNT)
@@ -61,14 +50,28 @@ def test_each_object_is_told_from_all_others(library, ground):
     assert not locator.locate(scene_with([textured(999)], ground))
 
 
-def test_on_a_calm_ground_few_objects_need_to_vote(library, monkeypatch):
+def test_few_objects_need_to_vote(library):
+    plan = plan_for(library[1].model_.library, SearchOptions(), False)
+    assert sum(len(grid.sweeps) for grid in plan.grids) < COUNT / 10
+
+
+def test_a_library_is_searched_over_scales_and_angles(library):
     make, locator = library
-    plan = plan_for(locator.model_.library, SearchOptions(), False)
-    assert plan.planes and sum(len(grid.sweeps) for grid in plan.grids) < COUNT / 10
-    votes, vote = [], stages._proposed_in
-    monkeypatch.setattr(stages, "_proposed_in", lambda *terms: votes.append(1) or vote(*terms))
-    assert all(locator.locate(scene_with([make(n)])) for n in range(20))
-    assert len(votes) <= 2
+    canvas = 0.5 * sample_photograph("brick", (320, 360))
+    for number, scale in enumerate((0.8, 1.0, 1.3)):
+        make(number).paste(canvas, Pose(*POSES[number], scale))
+    scene = photographed(canvas, 2)
+    matches = locator.locate(scene, scale_range=(0.75, 1.35))
+    assert sorted((m.label, round(m.scale, 1)) for m in matches) == [(0, 0.8), (1, 1.0), (2, 1.3)]
+    assert [m.label for m in locator.locate(scene, angle_range=(-175, 10))] == [1]
+
+
+def test_a_tray_of_one_part_is_counted_among_many(library):
+    make, locator = library
+    canvas = np.full((900, 1200), 12.0)
+    for number in range(48):
+        make(5).paste(canvas, Pose(80 + number % 8 * 148, 80 + number // 8 * 148, 37 * number))
+    assert [match.label for match in locator.locate(photographed(canvas, 2))] == [5] * 48
 
 
 def test_adding_and_removing_keep_the_others_landmarks():
@@ -95,14 +98,32 @@ def test_processes_teach_what_threads_do(tmp_path, monkeypatch):
 def test_teaching_holds_only_a_few_frames_of_a_stream():
     done, leads = [], []
     with watched(lambda: done.append(1)):
-        Locator().fit((leads.append(n - len(done)) or plain(n).image for n in range(60)), range(60))
+        Locator().fit(
+            (leads.append(n - len(done)) or sample_plate(n).image for n in range(60)), range(60)
+        )
     assert max(leads) <= 4 * thread_count()
     for count in 2, 4:
         with pytest.raises(ValueError, match="images but 3 labels"):
-            Locator().fit((plain(n).image for n in range(count)), range(3))
+            Locator().fit((sample_plate(n).image for n in range(count)), range(3))
 
 
 @pytest.mark.parametrize("ground", ["brick", "coffee", "text", "grass"])
 def test_drawings_without_noise_match_no_clutter(ground):
-    locator = Locator().fit([plain(n).image for n in range(20)], range(20))
+    locator = Locator().fit([sample_plate(n).image for n in range(20)], range(20))
     assert not locator.locate(sample_photograph(ground, (400, 500)))
+
+
+def test_a_flat_top_is_found_between_the_sides_that_shear_it():
+    def seen_from(viewpoint):
+        turn = np.radians(viewpoint)
+        back = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]) * [1.6, 1]
+        offset, top = 47.5 - back @ [69.5, 69.5], textured(3)
+        return Cutout(
+            *(ndimage.affine_transform(a, back, offset, (140, 140), order=1) for a in top)
+        )
+
+    sides = range(0, 360, 30)
+    locator = Locator().fit([seen_from(at).image for at in sides], [0] * 12, viewpoints=sides)
+    for viewpoint in 15, 45, 105, 135:
+        (match,) = locator.locate(scene_with([seen_from(viewpoint)], "gravel"))
+        assert np.hypot(match.x - POSES[0][0], match.y - POSES[0][1]) < 6

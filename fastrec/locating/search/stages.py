@@ -6,13 +6,13 @@ import warnings
 
 import numpy as np
 
-from fastrec.geometry.motion import Motion, matrix_of
+from fastrec.geometry.motion import Motion
 from fastrec.imaging.pyramid import MIN_SIDE
 from fastrec.locating import tuning
 from fastrec.locating.library import Library, stacked
 from fastrec.locating.search import propose
 from fastrec.locating.search.albums import by_albums
-from fastrec.locating.search.hypotheses import hypotheses_of
+from fastrec.locating.search.hypotheses import hypotheses_of, shortlist
 from fastrec.locating.search.query import Batch, Query
 from fastrec.locating.search.refine import refine
 from fastrec.locating.search.report import report
@@ -64,11 +64,10 @@ def hypotheses_for(query: Query) -> np.ndarray:
     tested = functools.partial(_tested, query)
     plan = propose.plan_for(query.library, query.options, query.scene.colours is not None)
     hypotheses = tested(_proposed(query, plan))
-    if plan.reserve and (box := propose.leftovers(query, hypotheses, plan.reserve)):
-        hypotheses = stacked([hypotheses, tested(_proposed_in(query, plan.reserve, box))])
     if query.library.neighbours:
         hypotheses = stacked([hypotheses, *propose.followers(query, hypotheses, tested)])
         hypotheses = stacked([hypotheses, tested(propose.neighbours(query, hypotheses))])
+        _allow_for_shear(query, hypotheses)
     if query.options.angles[1] - query.options.angles[0] < 360:
         hypotheses = stacked([hypotheses, tested(propose.within_range(query, hypotheses))])
     return hypotheses
@@ -77,16 +76,6 @@ def hypotheses_for(query: Query) -> np.ndarray:
 def _proposed(query: Query, plan: propose.Plan) -> np.ndarray:
     rank_by_colour(query, proposals := propose.proposals_for(query, plan))
     return propose.best_of(query, proposals)
-
-
-def _proposed_in(query: Query, grids: list[propose.Grid], box: propose.Box) -> np.ndarray:
-    """By these grids, on a box of the scene."""
-    corner = query.scene.corner
-    box = box[0] + corner.real, box[1] + corner.imag, box[2] + corner.real, box[3] + corner.imag
-    part = query_for(query.library, query.scene.photograph, query.options._replace(box=box))
-    hypotheses = _proposed(part, propose.Plan(grids, [], []))
-    hypotheses["matrix"] = matrix_of(part.scene.corner - corner, 1) @ hypotheses["matrix"]
-    return hypotheses
 
 
 def _tested(query: Query, proposed: np.ndarray) -> np.ndarray:
@@ -98,6 +87,21 @@ def _tested(query: Query, proposed: np.ndarray) -> np.ndarray:
         query.in_batches(proposed, np.arange(len(proposed)), work)
         verify(query, proposed)
     return proposed
+
+
+def _allow_for_shear(query: Query, hypotheses: np.ndarray) -> None:
+    """Score doubtful solids again under an affine map, as a face shears between two viewpoints."""
+    library, (hopeless, clear) = query.library, tuning.SHEAR_SCORES
+    is_hopeful = library.solid[hypotheses["view_number"]] & (hypotheses["score"] > hopeless)
+    hopeful = np.flatnonzero(is_hopeful)
+    limits = tuning.LEADERS_PER_PLACE, tuning.OUTCLASSED_LEADER
+    best = hopeful[shortlist(hypotheses.take(hopeful), library.radii, *limits)]
+    doubtful = best[hypotheses["score"][best] < clear]
+    sheared = _tested(query._replace(motion=Motion.AFFINE), hypotheses.take(doubtful))
+    sheared["score"] -= tuning.SHEAR_SURCHARGE
+    gains = sheared["score"] > hypotheses["score"][doubtful]
+    for name in "score", "support":  # the pose stays, as the shear is no part of it
+        hypotheses[name][doubtful[gains]] = sheared[name][gains]
 
 
 def query_for(library: Library, photograph: Photograph, options: SearchOptions) -> Query:

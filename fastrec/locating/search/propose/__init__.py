@@ -1,26 +1,22 @@
 """Stage one: poses at which a view may lie.
 
-There are two proposers. `plans` shares the work between them, and `leftovers` checks the saving. In
-`scanning`, each leading view votes over a `grid` of poses, on the scene's `orientations`. In
-`matching`, the scene's features are looked up among all views' landmarks, and `consensus` finds
-those that agree. Either's poses go on to `snapping`, and `best_of` thins them out. `followers` and
-`neighbours` add the other views of a solid, and `within_range` holds a drifted pose in range.
+There are three proposers, and `plans` shares the work between them. In `scanning`, each leading
+view votes over a `grid` of poses, on the scene's `orientations`. In `matching`, its features are
+looked up among all views' landmarks, and `consensus` finds those that agree. `anchoring` lays
+many plain parts on the scene's edges. All poses go on to `snapping`, and `best_of` thins them out.
+`followers` and `neighbours` add the other views of a solid, and `within_range` holds a drifted pose
+in range.
 """
 
 from fastrec.locating.search.propose.choosing import best_of, proposals_for
-from fastrec.locating.search.propose.grid import Grid
-from fastrec.locating.search.propose.leftovers import Box, leftovers
 from fastrec.locating.search.propose.plans import Plan, plan_for
 from fastrec.locating.search.propose.ranges import within_range
 from fastrec.locating.search.propose.solids import followers, neighbours
 
 __all__ = [
-    "Box",
-    "Grid",
     "Plan",
     "best_of",
     "followers",
-    "leftovers",
     "neighbours",
     "plan_for",
     "proposals_for",

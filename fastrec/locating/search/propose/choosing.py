@@ -1,4 +1,4 @@
-"""Both proposers in turn, and the best of what they find."""
+"""The proposers in turn, and the best of what they find."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from fastrec.geometry.motion import sizes_of
 from fastrec.locating import tuning
 from fastrec.locating.library import stacked
 from fastrec.locating.search.hypotheses import PROPOSAL, hypotheses_of, shortlist
+from fastrec.locating.search.propose.anchoring import by_anchoring
 from fastrec.locating.search.propose.matching import by_matching
 from fastrec.locating.search.propose.plans import Plan
 from fastrec.locating.search.propose.scanning import by_voting
@@ -17,14 +18,17 @@ _NOTHING = np.zeros(0, PROPOSAL)
 
 def proposals_for(query: Query, plan: Plan) -> np.ndarray:
     """Poses of the leading views, each with the share of its edges that agree."""
-    grids, planes, _ = plan
+    grids, planes, fleets = plan
     if query.scene.colours is None:
         grids = [grid for grid in grids if not grid.channel]
         planes = [(step, channel) for step, channel in planes if not channel]
+        fleets = [fleet for fleet in fleets if not fleet.channel]
     if query.options.polarity == "any":
         grids = grids + [grid._replace(channel=grid.channel + NEGATIVE) for grid in grids]
         planes = planes + [(step, channel + NEGATIVE) for step, channel in planes]
-    return stacked([_NOTHING, *by_voting(query, grids), *by_matching(query, planes)])
+        fleets = fleets + [each._replace(channel=each.channel + NEGATIVE) for each in fleets]
+    found = *by_voting(query, grids), *by_matching(query, planes), *by_anchoring(query, fleets)
+    return stacked([_NOTHING, *found])
 
 
 def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
-"""Which poses are sought by voting and which by matching features. Users never choose.
+"""Which poses are sought by voting, by matching features and by anchoring. Users never choose.
 
 Voting is the surer, but costs a pass for each view, scale and tilt. Matching costs the same for any
 number of them, but needs texture. So matching takes over only where voting would be far slower.
-A plain part has features too, as long as its ground is calm; many of them are matched first.
+Plain parts have no texture, and many of them are sought by anchoring.
 """
 
 import math
@@ -13,16 +13,17 @@ import numpy as np
 from fastrec.imaging.pyramid import STEPS, nearest_step, nearest_steps
 from fastrec.locating import tuning
 from fastrec.locating.library import Library
+from fastrec.locating.search.propose.anchoring import Fleet, fleets_of
 from fastrec.locating.search.propose.grid import Grid, grids_of, sweeps_of
 from fastrec.protocols import SearchOptions
 
 
 class Plan(NamedTuple):
-    """The grids that vote, and the (step, channel) of the planes whose features are matched."""
+    """What votes, the (step, channel) of the planes that are matched, and what is anchored."""
 
     grids: list[Grid]
     planes: list[tuple[int, int]]
-    reserve: list[Grid]  # these vote only if the others leave edges unexplained
+    fleets: list[Fleet]
 
 
 def plan_for(library: Library, options: SearchOptions, has_colour: bool) -> Plan:
@@ -41,21 +42,36 @@ def _planned(library: Library, options: SearchOptions, uses_albums: bool) -> Pla
     if not options.max_tilt and is_matchable.any():
         is_matchable &= ~_need_a_plane_alone(library, untilted, is_matchable)
     textured, others = untilted[is_matchable], untilted[~is_matchable]
-    planes = _planes_for(library, textured, options, min(tuning.LANDMARK_ZOOMS))
+    planes = _planes_for(library, textured, options)
     spared = not _are_cheap(textured, planes)
-    voting = textured[:0] if spared else textured
     if options.max_tilt:
+        voting = textured[:0] if spared else textured
         tilted = sweeps_of(library, np.unique(others["view_number"]), options)
         tilted = tilted[tilted["bend"] != 0]
         sweeps = np.concatenate([voting, others, tilted[~_is_matchable(library, tilted)]])
         return Plan(grids_of(library, sweeps), planes, [])
-    planes, is_solid = planes if spared else [], library.solid[others["view_number"]]
-    plain = others[~is_solid]
-    whole = _planes_for(library, plain, options, min(tuning.WHOLE_ZOOMS))
-    if _are_cheap(plain, whole):
-        return Plan(grids_of(library, np.concatenate([voting, others])), planes, [])
-    grids = grids_of(library, np.concatenate([voting, others[is_solid]]))
-    return Plan(grids, sorted({*planes, *whole}), grids_of(library, plain))
+    is_rich = library.textures[untilted["view_number"]] >= tuning.RICHLY_TEXTURED
+    poor = ~(is_matchable & is_rich)
+    fleets, is_anchored = _anchored(library, untilted, poor, options)
+    votes = ~is_anchored & ~(is_matchable & spared)
+    return Plan(grids_of(library, untilted[votes]), planes if spared else [], fleets)
+
+
+def _anchored(
+    library: Library, sweeps: np.ndarray, chosen: np.ndarray, options: SearchOptions
+) -> tuple[list[Fleet], np.ndarray]:
+    """Fleets of the chosen that are many at one size, and the sweeps that they replace."""
+    views, fleets, is_anchored = sweeps["view_number"], list[Fleet](), np.zeros(len(sweeps), bool)
+    is_fit = library.radii >= tuning.ANCHORED_RADIUS * library.voting_steps
+    is_fit &= (library.voting_steps > 1) & ~(library.solid | library.round)
+    kinds = np.column_stack([library.voting_steps, library.channels])[views]
+    for kind in np.unique(kinds, axis=0):
+        own = (kinds == kind).all(axis=1) & is_fit[views] & chosen
+        if own.any():
+            more = fleets_of(library, np.unique(views[own]), options.scales)
+            if sweeps["n_angles"][own].sum() > tuning.FLEET_COST * len(more):
+                fleets, is_anchored = fleets + more, is_anchored | own
+    return fleets, is_anchored
 
 
 def _is_matchable(library: Library, sweeps: np.ndarray) -> np.ndarray:
@@ -75,7 +91,7 @@ def _need_a_plane_alone(library: Library, sweeps: np.ndarray, chosen: np.ndarray
 
 
 def _planes_for(
-    library: Library, sweeps: np.ndarray, options: SearchOptions, least_zoom: float
+    library: Library, sweeps: np.ndarray, options: SearchOptions
 ) -> list[tuple[int, int]]:
     """The planes in which these sweeps' views have the sizes of their landmarks."""
     planes, views = set[tuple[int, int]](), sweeps["view_number"]
@@ -84,7 +100,7 @@ def _planes_for(
     for channel in np.unique(library.channels[views]).tolist():
         sizes = (library.steps[views, 1] * sweeps["scale"])[library.channels[views] == channel]
         finest = nearest_step(sizes.min() / greatest_zoom)
-        coarsest = nearest_step(sizes.max() / least_zoom)
+        coarsest = nearest_step(sizes.max() / min(tuning.LANDMARK_ZOOMS))
         planes |= {(step, channel) for step in STEPS if finest <= step <= coarsest}
     return sorted(planes)
 
