@@ -151,6 +151,29 @@ def identify():
     return ours, lambda: ask(*ours.args)
 
 
+def identify_in_colour(size, ground):
+    """Vases of six prints and hues from four sides, on a plain ground or on a photograph."""
+
+    def photograph(number, viewpoint):
+        vase, shape = sample_solid(PHOTOGRAPHS[number], viewpoint, size - 16), (size, size)
+        behind = sample_photograph(ground, shape) if ground else np.full(shape, BACKDROP)
+        hue = 0.7 + 0.3 * np.cos(number + np.array([0, 2, 4]))
+        cover, behind = vase.alpha[..., None], np.roll(behind, 7 * viewpoint, axis=1)[..., None]
+        return photographed(cover * vase.grey[..., None] * hue + (1 - cover) * behind, noise=2)
+
+    sides = [(number, at) for number in range(len(PHOTOGRAPHS)) for at in range(0, 360, 90)]
+    images, labels = [photograph(*side) for side in sides], [number for number, _ in sides]
+    recognizer, vote = Recognizer().fit(images, labels), peers.sift_voting(images, labels)
+    query = photograph(2, 20)
+    assert recognizer.identify(query).label == 2
+    return lambda: recognizer.identify(query), lambda: vote(query)
+
+
+def identify_a_batch():
+    recognizer, queries = Recognizer().fit(*turntable(16)), turntable(120)[0][::4]
+    return lambda: list(recognizer.identify_many(queries)), lambda: list(map(recognizer.identify, queries))
+
+
 def identify_ten_times_the_views():
     return _identify(1200), _identify(120)
 

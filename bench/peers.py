@@ -8,6 +8,7 @@ from scipy.cluster.vq import kmeans2
 from scipy.stats import multivariate_normal
 from skimage.feature import hog
 from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
 
 from fastrec.hmm import wavelet_sequence
 from fastrec.imaging.backdrop import plain_backdrop
@@ -74,6 +75,40 @@ def hog_neighbour(images):
 
     known = np.array([describe(image) for image in images])
     return lambda image: (known @ describe(image)).argmax()
+
+
+def sift_voting(images, labels):
+    """Each RootSIFT keypoint votes for its nearest label, by its lead over the next."""
+    detector = cv2.SIFT_create(contrastThreshold=0.02)
+
+    def describe(image):
+        _, values = detector.detectAndCompute(image, None)
+        return np.sqrt(normalize(np.ones((1, 128)) if values is None else values, "l1"), dtype="f4")
+
+    known = list(map(describe, images))
+    names, numbers = np.unique(labels, return_inverse=True)
+    owners = numbers.repeat(list(map(len, known)))
+    forest = cv2.flann_Index(np.concatenate(known), {"algorithm": 1, "trees": 4})
+
+    def vote(image):
+        entries, distances = forest.knnSearch(describe(image), 8, params={"checks": 64})
+        first = owners[entries[:, 0]]
+        others = np.ma.array(distances, mask=owners[entries] == first[:, None])
+        leads = others.min(axis=1).filled(distances[:, -1]) - distances[:, 0]
+        return names[np.bincount(first, leads**2).argmax()]
+
+    return vote
+
+
+def colour_histogram(images, labels):
+    """The nearest of 8 x 8 x 8 histograms, by the Hellinger distance."""
+
+    def describe(image):
+        counts = cv2.calcHist([image], [0, 1, 2], None, [8] * 3, [0, 256] * 3).ravel()
+        return np.sqrt(counts / counts.sum())
+
+    known = np.array(list(map(describe, images)))
+    return lambda image: labels[(known @ describe(image)).argmax()]
 
 
 def hmmlearn_models(images):

@@ -63,6 +63,13 @@ def _exactly(count: int, images: Iterable[Any]) -> Iterator[Any]:
         raise ValueError(f"there are {n_drawn} images but {count} labels")
 
 
+def is_bgr(channels: Any) -> bool:
+    """Whether arrays have OpenCV's order of colours."""
+    if channels not in ("rgb", "bgr"):
+        raise ValueError(f"channels must be 'rgb' or 'bgr', not {channels!r}")
+    return bool(channels == "bgr")
+
+
 def check_taught(labels: Iterable[Hashable], taught: Iterable[Hashable]) -> None:
     """Refuse a label that is not among the taught ones."""
     known = list(taught)

@@ -26,8 +26,12 @@ def coil_numbers(path: str | os.PathLike[str]) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
-def load_coil(source: str | os.PathLike[str] | None = None, url: str = COIL_20_URL) -> np.ndarray:
-    """Grey turntable photographs as (object, view, row, column); the views span one even turn.
+def load_coil(
+    source: str | os.PathLike[str] | None = None, url: str = COIL_20_URL, *, colour: bool = False
+) -> np.ndarray:
+    """Turntable photographs as (object, view, row, column); the views span one even turn.
+
+    They are grey, or with `colour` have a last axis of red, green and blue.
 
     `source` is a folder of objN__V.png files or a ZIP archive of them. Without it, the archive at
     `url` is downloaded once into `FASTREC_CACHE`, by default ~/.cache/fastrec.
@@ -35,22 +39,26 @@ def load_coil(source: str | os.PathLike[str] | None = None, url: str = COIL_20_U
     path = _downloaded(url) if source is None else Path(source)
     if path.is_dir():
         names = [str(each) for each in path.rglob("*")]
-        return _stacked(path, names, lambda name: Path(name).open("rb"))
+        return _stacked(path, names, lambda name: Path(name).open("rb"), colour)
     try:
         with zipfile.ZipFile(path) as archive:
-            return _stacked(path, archive.namelist(), archive.open)
+            return _stacked(path, archive.namelist(), archive.open, colour)
     except zipfile.BadZipFile as error:
         raise ValueError(f"{path} is neither a folder nor a whole ZIP archive: {error}") from None
 
 
-def _stacked(source: Path, names: list[str], opened: Callable[[str], IO[bytes]]) -> np.ndarray:
+def _stacked(
+    source: Path, names: list[str], opened: Callable[[str], IO[bytes]], colour: bool
+) -> np.ndarray:
     objects: dict[int, list[np.ndarray]] = {}
     numbered = sorted((numbers, name) for name in names if (numbers := coil_numbers(name)))
     if len(dict(numbered)) < len(numbered):
         raise ValueError(f"{source} holds several collections; name the folder of one")
     for (number, _), name in numbered:
         with opened(name) as file:
-            objects.setdefault(number, []).append(read_image(Image.open(file)).grey)
+            image = Image.open(file)
+            pixels = np.asarray(image.convert("RGB")) if colour else read_image(image).grey
+            objects.setdefault(number, []).append(pixels)
     if len({len(views) for views in objects.values()}) != 1:
         raise ValueError(f"{source} must hold objN__V.png files, as many for every object")
     return np.array(list(objects.values()))

@@ -41,7 +41,7 @@ class Locator:
         colour: bool = True,
     ) -> None:
         self.priors, self.channels = dict(priors or {}), channels
-        self._is_bgr()
+        arguments.is_bgr(self.channels)
         self._hold(AppearanceModel(colour=colour))
 
     @property
@@ -80,7 +80,7 @@ class Locator:
         degrees round it, make them a turntable series.
         """
         examples = arguments.checked_examples(
-            0, images, labels, masks, poses, viewpoints, self._is_bgr()
+            0, images, labels, masks, poses, viewpoints, arguments.is_bgr(self.channels)
         )
         # Loaded now, or the first `Match.transform` would stall.
         from skimage.transform import SimilarityTransform  # noqa: F401
@@ -98,7 +98,7 @@ class Locator:
         """As `fit`, but keep what was learnt before."""
         n_known = len(self.model_.lessons)
         examples = arguments.checked_examples(
-            n_known, images, labels, masks, poses, viewpoints, self._is_bgr()
+            n_known, images, labels, masks, poses, viewpoints, arguments.is_bgr(self.channels)
         )
         return self._hold(self.model_.taught(examples))
 
@@ -181,14 +181,9 @@ class Locator:
         locator = cls(dict(file.priors), options.pop("channels", "rgb"))
         return locator._hold(file.model_from(_METHODS[file.method](**options)))
 
-    def _is_bgr(self) -> bool:
-        if self.channels not in ("rgb", "bgr"):
-            raise ValueError(f"channels must be 'rgb' or 'bgr', not {self.channels!r}")
-        return self.channels == "bgr"
-
     def _read(self, scene: ImageLike) -> Photograph:
         colour = self.model_.sees_colour
-        picture, pixels = read_with_pixels(scene, colour, self._is_bgr())
+        picture, pixels = read_with_pixels(scene, colour, arguments.is_bgr(self.channels))
         return Photograph(picture.grey, pixels if colour and pixels.ndim == 3 else None)
 
     def _check_fitted(self) -> None:

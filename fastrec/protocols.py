@@ -4,7 +4,7 @@ A method is immutable: teaching returns a new one, so a refused lesson loses not
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -90,6 +90,13 @@ class Found(NamedTuple):
     homography: np.ndarray | None = None  # from the object's frame, if the search allowed for tilt
 
 
+class Comparison(NamedTuple):
+    """An image against each view of a recognizer."""
+
+    evidence: np.ndarray  # log-likelihoods, up to a constant
+    scores: Callable[[], np.ndarray]  # from 0 to 1; they may take work that a label does not
+
+
 class Method(Protocol):
     """Something that learns from lessons, and can be saved."""
 
@@ -103,6 +110,10 @@ class Method(Protocol):
     @property
     def lessons(self) -> Sequence[Lesson]:
         """All that it was taught, in order."""
+
+    @property
+    def sees_colour(self) -> bool:
+        """Whether an image's colours could change its answers."""
 
     def taught(self, materials: Iterable[Material]) -> Self:
         """This model with more lessons."""
@@ -119,10 +130,6 @@ class Method(Protocol):
 
 class LocatingMethod(Method, Protocol):
     """What stands behind a `Locator`."""
-
-    @property
-    def sees_colour(self) -> bool:
-        """Whether a scene's colours could change its answers."""
 
     @property
     def views(self) -> list[View]:
@@ -142,5 +149,5 @@ class RecognisingMethod(Method, Protocol):
 
     known_score: ClassVar[float]
 
-    def compare(self, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
-        """For each view, a score from 0 to 1 and a log-likelihood up to a constant."""
+    def compare(self, picture: Picture, pixels: np.ndarray) -> Comparison:
+        """For an image in grey, and its pixels with RGB first."""

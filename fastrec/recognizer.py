@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -14,10 +14,10 @@ from fastrec.estimation.posterior import label_posterior
 from fastrec.geometry.poses import wrapped
 from fastrec.geometry.viewpoints import WIDEST_GAP, Sighting, between
 from fastrec.hmm.views import PublishedViews
-from fastrec.imaging.reading import ImageLike, read_image
+from fastrec.imaging.reading import ImageLike, read_with_pixels
 from fastrec.imaging.sources import several
 from fastrec.parallel.batches import Errors, stream
-from fastrec.protocols import RecognisingMethod
+from fastrec.protocols import Comparison, RecognisingMethod
 from fastrec.recognition.model import ElasticViews
 from fastrec.results import Identity
 
@@ -27,6 +27,8 @@ _DISTINCT, _UNMISTAKABLE = 0.9, 0.96  # a probability, and a score
 class Recognizer(ClassifierMixin, BaseEstimator):
     """Recognises a 3-D object from one view. A scikit-learn classifier whose samples are images.
 
+    `channels` is the order of an array's colours: "rgb", or OpenCV's "bgr". Colour counts where
+    both a view and the image have it, unless `colour` is false at `fit`.
     A `known` image needs a score of `known_score`, which by default suits the method.
 
     The other options belong to `method="paper"`. Windows of `window` pixels a side, overlapping by
@@ -38,6 +40,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self,
         method: str = "elastic",
         *,
+        channels: Literal["rgb", "bgr"] = "rgb",
+        colour: bool = True,
         known_score: float | None = None,
         window: int = 8,
         overlap: float = 0.75,
@@ -47,6 +51,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         min_covar: float = 100.0,
     ) -> None:
         self.method, self.known_score = method, known_score
+        self.channels, self.colour = channels, colour
         self.window, self.overlap, self.n_coefficients = window, overlap, n_coefficients
         self.wavelet, self.n_states, self.min_covar = wavelet, n_states, min_covar
 
@@ -96,8 +101,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def identify(self, image: ImageLike) -> Identity:
         """The taught object that the image shows, or is most like."""
-        scores, evidence = self._compare(image)
-        best = int(evidence.argmax())
+        evidence, scores_of = self._compare(image)
+        best, scores = int(evidence.argmax()), scores_of()
         probability = float(self._posterior(evidence)[self._class_numbers[best]])
         least = self.model_.known_score if self.known_score is None else self.known_score
         score, viewpoint = float(scores[best]), self._viewpoint(best, scores)
@@ -115,7 +120,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def nearest_views(self, image: ImageLike, count: int = 5) -> list[tuple[int, float]]:
         """The likeliest views, as their places in `labels_` and their scores."""
-        scores, evidence = self._compare(image)
+        evidence, scores_of = self._compare(image)
+        scores = scores_of()
         return [(int(n), float(scores[n])) for n in np.argsort(-evidence, kind="stable")[:count]]
 
     def predict(self, X: Iterable[ImageLike]) -> np.ndarray:
@@ -158,7 +164,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         if self.known_score is not None:
             arguments.numbers([self.known_score], 1, "known_score", "a number or None")
         if self.method == "elastic":
-            return ElasticViews()
+            return ElasticViews(bool(self.colour))
         if self.method != "paper":
             raise ValueError(f"method must be 'elastic' or 'paper', not {self.method!r}")
         coding = self.window, self.overlap, self.n_coefficients, self.wavelet
@@ -173,7 +179,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         classes: Any = None,
     ) -> Self:
         n_known = len(model.lessons)
-        examples = arguments.checked_examples(n_known, images, labels, viewpoints=viewpoints)
+        bgr = arguments.is_bgr(self.channels)
+        examples = arguments.checked_examples(
+            n_known, images, labels, viewpoints=viewpoints, bgr=bgr
+        )
         if classes is not None and (unlisted := {each.label for each in examples} - set(classes)):
             raise ValueError(
                 f"classes lacks the label {unlisted.pop()!r}; if you meant viewpoints, pass them "
@@ -193,15 +202,16 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         if not hasattr(self, "model_"):
             raise NotFittedError("this Recognizer knows no objects yet: call fit first")
 
-    def _compare(self, image: ImageLike) -> tuple[np.ndarray, np.ndarray]:
+    def _compare(self, image: ImageLike) -> Comparison:
         self._check_fitted()
-        return self.model_.compare(read_image(image))
+        bgr = arguments.is_bgr(self.channels)
+        return self.model_.compare(*read_with_pixels(image, self.model_.sees_colour, bgr))
 
     def _best_view(self, image: ImageLike) -> int:
-        return int(self._compare(image)[1].argmax())
+        return int(self._compare(image).evidence.argmax())
 
     def _probabilities(self, image: ImageLike) -> np.ndarray:
-        return self._posterior(self._compare(image)[1])
+        return self._posterior(self._compare(image).evidence)
 
     def _posterior(self, evidence: np.ndarray) -> np.ndarray:
         return label_posterior(evidence, self._class_numbers, len(self.classes_))

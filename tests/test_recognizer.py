@@ -71,6 +71,12 @@ def test_images_with_no_backdrop_are_recognised():
     assert recognizer.predict([each[9:137, 5:133] for each in textures]).tolist() == [0, 1, 2]
 
 
+def test_a_doubtful_outline_costs_a_lesson_none_of_its_pixels():
+    faces = data.lfw_subset()[:100]
+    lessons = Recognizer().fit(faces, range(100)).model_.lessons
+    assert all(each.is_whole for each in lessons)
+
+
 def test_an_alpha_channel_hides_the_backdrop(recognizer):
     side = sample_solid("chelsea", 100)
     grey = np.where(side.alpha > 0.5, side.image, sample_photograph("gravel", side.grey.shape))

@@ -1,93 +1,134 @@
 """What each part of the default recognizer contributes, and what an HMM bank would add."""
 
-import timeit
+import contextlib
+import os
+import time
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 from scipy import ndimage
 
 from fastrec import Recognizer
-from fastrec.datasets import load_coil
 from fastrec.hmm import HMMBank, wavelet_sequence
-from fastrec.imaging.reading import read_image
-from fastrec.recognition import model as elastic
-from fastrec.recognition.framing import Framed
-from fastrec.recognition.sketches import sketches_of
-from tools.bicego import flat, occluded
-from tools.reporting import Report, options
+from fastrec.imaging.reading import read_with_pixels
+from fastrec.recognition import inquiry, shapes, tuning
+from fastrec.recognition.clues import Clues
+from fastrec.recognition.voting import Electorate, Votes
+from tools.accuracy import identifying
+from tools.bicego import occluded
+from tools.reporting import Report, parser_for
 
-SHORTLIST = 16
-
-
-def robust_sequence(image):
-    """Wavelet windows that do not mind gain or backdrop: the best HMM features that we found."""
-    frames = wavelet_sequence(image / np.sqrt(np.mean(image[image > 30] ** 2.0)), overlap=0.5)
-    frames = frames[frames[:, 0] > 1.2]
-    return np.column_stack([frames[:, 0] / 4, np.sqrt(frames[:, 1:] / 2)])
+HMM_WEIGHTS = 0.3, 1, 3  # of a mean log-likelihood, beside the default's nats; the best is shown
 
 
-def variants(images, labels):
-    """Ways to score a query against every view."""
-    model = Recognizer().fit(images, labels).model_
-    bank = HMMBank.fit(map(robust_sequence, images), 8, 15, 1.0, min_covar=0.003)
-    sketches = sketches_of(model.objects)
+def turned(image, rng):
+    return ndimage.rotate(image, rng.uniform(0, 360), reshape=False, order=1, mode="nearest")
 
-    def default(query):
-        return model.compare(read_image(query))[0]
 
-    def hmm(query):
-        return bank.score(frames := robust_sequence(query)) / len(frames)
+def covered(image, rng):
+    return occluded(image, 64, rng.integers(0, 256, image.shape), rng)
 
-    def without(name, value):
-        def score(query):
-            with mock.patch.object(elastic, name, value):
-                return default(query)
 
-        return score
+def shaded(image, rng):
+    return identifying.on_a_shaded_backdrop(np.dstack([image] * 3), rng)[..., 1]
 
-    return {
-        "Default": default,
-        "Without turns": without("_promising_turns", lambda _: []),
-        "Without the search round a cover": without("_CLEAR", 0),
-        "Sketches alone": lambda q: (
-            sketches @ sketches_of(Framed(read_image(q)).object_cells([0]))[0]
-        ),
-        "HMM bank alone": hmm,
-        f"Default on the HMM bank's best {SHORTLIST}": lambda q: (
-            default(q) + ((-hmm(q)).argsort().argsort() < SHORTLIST)
-        ),
-        "Default plus HMM likelihood": lambda q: default(q) + 0.02 * hmm(q),
-    }
+
+def in_grey(change):
+    return lambda data, rng: identifying.turntable(8, data, rng, change, "coil-20")
+
+
+def no_votes(electorate, *_, **__):
+    return Votes(*np.zeros((2, len(electorate.labels))), 0.0)
+
+
+SETS = {
+    "Colour, 1 view": identifying.SETS["Colour, 1 view"],
+    "Grey, shaded": lambda data, rng: identifying.turntable(4, data, rng, shaded, "coil-20"),
+    "Grey, 4 views": identifying.SETS["Grey, 4 views"],
+    "Grey, turned": in_grey(turned),
+    "Grey, covered": in_grey(covered),
+    "Cartons, 4": identifying.SETS["Cartons, 4 photographs"],
+}
+# Each takes one part away, or in the last case the rule that skips parts.
+CHANGES = {
+    "Default": contextlib.nullcontext,
+    "Without palettes": lambda: mock.patch(
+        "fastrec.recognition.palettes.Palettes.misfits", lambda *_: tuning.NEUTRAL_MISFIT
+    ),
+    "Without shapes": lambda: mock.patch.object(shapes, "_match_best", lambda *_: None),
+    "Without turns": lambda: mock.patch.object(shapes, "_promising_turns", lambda *_: 0),
+    "Without other outlines": lambda: mock.patch.object(tuning, "OTHER_OUTLINES", ()),
+    "Without the search round a cover": lambda: mock.patch.object(
+        Clues, "round_a_cover", lambda clues, _: clues
+    ),
+    "Without votes": lambda: mock.patch.object(Electorate, "votes", no_votes),
+    "Never stopping early": lambda: mock.patch.object(inquiry, "_is_clear", lambda *_: False),
+}
+
+
+def colour_windows(image):
+    """Wavelet windows that do not mind gain or a dark backdrop, each with its mean chromaticity."""
+    step = max(len(image) // 128, 1)
+    pixels = np.atleast_3d(image)[::step, ::step] * np.ones(3)
+    pixels /= np.sqrt(np.mean(pixels[pixels > 30] ** 2))
+    grey, *means = (
+        wavelet_sequence(plane, overlap=0.5) for plane in (pixels.mean(2), *pixels.T.swapaxes(1, 2))
+    )
+    red, green, blue = (np.log(each[:, 0] + 1) for each in means)
+    frames = np.c_[grey[:, 0] / 4, np.sqrt(grey[:, 1:] / 2), red - blue, green - (red + blue) / 2]
+    return frames[grey[:, 0] >= min(1.2, grey[:, 0].max())]
+
+
+def timed(evidence_of, images):
+    """A row of evidence for each image, and the milliseconds that one took."""
+    evidence_of(images[0])
+    start = time.perf_counter()
+    rows = np.array([evidence_of(image) for image in images])
+    return rows, 1e3 * (time.perf_counter() - start) / len(images)
+
+
+def column(taught, asked):
+    """For each variant, the share of right answers and the time of one."""
+    model, labels = Recognizer().fit(*taught).model_, np.array(taught.labels)
+    bank = HMMBank.fit(map(colour_windows, taught.images), 8, 15, 1.0, min_covar=0.003)
+
+    def default(image):
+        return model.compare(*read_with_pixels(image, colour=True)).evidence
+
+    def hmm(image):
+        return bank.score(frames := colour_windows(image)) / len(frames)
+
+    def right(evidence):
+        return 100 * np.mean(labels[evidence.argmax(axis=1)] == asked.labels)
+
+    runs = {}
+    for name, change in CHANGES.items():
+        with change():
+            runs[name] = timed(default, asked.images)
+    theirs, their_time = runs["HMM bank on colour windows, alone"] = timed(hmm, asked.images)
+    ours, our_time = runs["Default"]
+    both = max((ours + weight * theirs for weight in HMM_WEIGHTS), key=right)
+    runs["Default plus that bank"] = both, our_time + their_time
+    return {name: f"{right(rows):.1f} ({ms:.1f})" for name, (rows, ms) in runs.items()}
 
 
 def main():
-    args = options(__doc__)
-    report, rng = Report(args.output, "ablation", __doc__), np.random.default_rng(args.seed)
-    views = load_coil(args.coil)[:6] if args.quick else load_coil(args.coil)
-    queries, truth = flat(views[:, 1 :: 12 if args.quick else 4])
-    turned = [ndimage.rotate(q, rng.uniform(0, 360), reshape=False, order=1) for q in queries]
-    covered = [occluded(q, 64, rng.integers(0, 256, q.shape), rng) for q in queries]
-    trials = {
-        "4 views": (18, queries),
-        "2 views": (36, queries),
-        "Turned": (2, turned),
-        "Covered": (2, covered),
-    }
-    rows = {}
-    for step, asked in trials.values():
-        images, labels = flat(views[:, ::step])
-        for name, score in (ways := variants(images, labels)).items():
-            found = labels[[score(query).argmax() for query in asked]]
-            rows.setdefault(name, [name]).append(100 * float(np.mean(found == truth)))
-    for name, score in ways.items():
-        rows[name].append(
-            1e3 * min(timeit.repeat(lambda s=score: s(queries[0]), number=1, repeat=20))
-        )
-    report.table(
-        "Per cent right; the last three columns are with 36 views",
-        ["Variant", *trials, "ms"],
-        rows.values(),
+    parser = parser_for(__doc__)
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("FASTREC_DATA"), help="a folder of photographs"
     )
+    parser.add_argument("--quick", action="store_true", help="use three objects of each set")
+    args = parser.parse_args()
+    if not args.data:
+        parser.error("name the folder of photographs with --data or FASTREC_DATA")
+    report, columns = Report(args.output, "ablation", __doc__), []
+    for examples in SETS.values():
+        taught, asked = examples(args.data, np.random.default_rng(args.seed))
+        kept = sorted(set(taught.labels))[: 3 if args.quick else None]
+        columns.append(column(taught.only(kept), asked.only(kept)))
+    rows = [[name, *(each[name] for each in columns)] for name in columns[0]]
+    report.table("Per cent right (milliseconds)", ["Variant", *SETS], rows)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def train(
     paper: Annotated[bool, Option("--paper", help="Use the published method.")] = False,
     add: Annotated[bool, Option("--add", help="Add to the model in the output file.")] = False,
     force: Force = False,
-    no_colour: Annotated[bool, Option("--no-colour", help="Find a part in any colour.")] = False,
+    no_colour: Annotated[bool, Option("--no-colour", help="Know an object in any colour.")] = False,
     label: Label = None,
     crop: Annotated[Box, Option(metavar="X Y WIDTH HEIGHT", help="Teach this part only.")] = None,
     mask: Annotated[Path | None, Option(help="An image that is white on the object.")] = None,

@@ -38,9 +38,8 @@ class Recipe(NamedTuple):
 
     def blank(self) -> Any:
         """A new estimator."""
-        if self.kind == "recognizer":
-            return fastrec.Recognizer.paper() if self.paper else fastrec.Recognizer()
-        return fastrec.Locator.paper() if self.paper else fastrec.Locator(colour=self.colour)
+        estimator: Any = fastrec.Recognizer if self.kind == "recognizer" else fastrec.Locator
+        return estimator.paper() if self.paper else estimator(colour=self.colour)
 
     def loaded(self, path: Path) -> Any:
         """The estimator in a file, which the options must not contradict."""

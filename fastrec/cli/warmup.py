@@ -23,7 +23,9 @@ def compile_everything() -> None:
     Locator().fit([image], [0]).locate(image, max_tilt=30)
     Locator().fit(_snapshots(tinted), [0] * _N_SNAPSHOTS).locate(wide)
     for recognizer in Recognizer(), Recognizer.paper():
-        recognizer.fit([image], ["cat"]).identify(image)
+        recognizer.fit([image, tinted], range(2))
+        for query in image, tinted, tinted.astype(np.float32):
+            recognizer.identify(query)
     GaussianHMM(2, n_iter=1).fit(image[:, 30]).predict(image[:, 30])
 
 

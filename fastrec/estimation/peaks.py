@@ -1,6 +1,18 @@
-"""Where a maximum lies between samples."""
+"""Where a maximum lies: among samples, and between them."""
 
-from fastrec.jit import shared
+import numpy as np
+
+from fastrec.jit import shared, subroutine
+
+
+@subroutine
+def place_of_greatest(values: np.ndarray) -> int:
+    """`argmax` for kernels; Numba's own is slow to compile."""
+    best, greatest = 0, values[0]
+    for number in range(len(values)):
+        if values[number] > greatest:
+            best, greatest = number, values[number]
+    return best
 
 
 @shared

@@ -17,6 +17,7 @@ from fastrec.imaging.reading import Picture
 from fastrec.jit.simd import LANES
 from fastrec.lessons import Lesson, Material
 from fastrec.parallel.batches import stream, study
+from fastrec.protocols import Comparison
 
 _OPTIONS = "window", "overlap", "n_coefficients", "wavelet", "n_states", "min_covar"
 MAX_STATES = 64
@@ -34,6 +35,7 @@ class PublishedViews:
     name: ClassVar[str] = "paper"
     features_version: ClassVar[int] = 1
     known_score: ClassVar[float] = 0.7
+    sees_colour: ClassVar[bool] = False
 
     window: int
     overlap: float
@@ -98,11 +100,11 @@ class PublishedViews:
             self, bank=bank, fits=cache.array("fits", float, sizes.shape), lessons=lessons
         )
 
-    def compare(self, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
-        """For each view, a score from 0 to 1 and a log-likelihood up to a constant."""
+    def compare(self, picture: Picture, pixels: np.ndarray) -> Comparison:
         frames = self._sequence(*picture)
         per_window = self.bank.score(frames) / len(frames)
-        return np.exp(-np.abs(per_window - self.fits)), per_window * _EFFECTIVE_WINDOWS
+        evidence = per_window * _EFFECTIVE_WINDOWS
+        return Comparison(evidence, lambda: np.exp(-np.abs(per_window - self.fits)))
 
     def _coded(self, material: Material) -> tuple[Lesson, np.ndarray]:
         picture = (lesson := material.read()).picture()

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrec.imaging.reading import grey_of, value_range
-from fastrec.jit import kernel, subroutine
+from fastrec.jit import inline, kernel, subroutine
 
 _PLAIN_SHARE = 0.5  # of the border
 _TOLERANCE_WIDTHS = 2.5  # of the range of that share's values
 _MIN_TOLERANCE = 0.04  # of the image's contrast
 _MAX_TOLERANCE = 0.25
 _SPECK = 0.02  # of the object's area
+_TAKEN = 2  # in a mask that is being filled
 
 
 class Backdrop(NamedTuple):
@@ -47,7 +48,7 @@ def object_mask(grey: np.ndarray) -> np.ndarray:
 def without_specks(mask: np.ndarray) -> np.ndarray:
     """A mask less its specks and pinholes."""
     mask = np.array(mask, order="C")
-    _drop_specks(mask.reshape(-1).view(np.uint8), mask.shape[1], np.empty((2, mask.size), np.int32))
+    drop_specks(mask.reshape(-1).view(np.uint8), mask.shape[1], np.empty((2, mask.size), np.int32))
     return mask
 
 
@@ -59,7 +60,8 @@ def content_of(pixels: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _drop_specks(flat: np.ndarray, width: int, work: np.ndarray) -> None:
+def drop_specks(flat: np.ndarray, width: int, work: np.ndarray) -> None:
+    """`without_specks` in place, for bytes row after row, with two `work` integers for each."""
     for value in range(1, -1, -1):
         _flip_small_blobs(flat, width, value, _SPECK * flat.sum(), work)
 
@@ -70,29 +72,40 @@ def _flip_small_blobs(
 ) -> None:
     """Flip connected pixels of `value` that number under `least`, and a quarter of the largest.
 
-    SciPy's `label` would slow each query of the recognizer; bench/ has the comparison.
+    Blobs are filled a row's run at a time. SciPy's `label` would slow each query of the recognizer;
+    bench/ has the comparison.
     """
-    queue, ends, n_blobs, n_queued, largest = work[0], work[1], 0, 0, 0
+    n_runs = largest = 0
     for seed in range(len(flat)):
-        if flat[seed] != value:
-            continue
-        first = done = n_queued
-        queue[n_queued], flat[seed], n_queued = seed, 2, n_queued + 1
-        while done < n_queued:
-            pixel, done = queue[done], done + 1
-            column = pixel % width
-            for other in (
-                pixel - (column > 0),
-                pixel + (column < width - 1),
-                pixel - width,
-                pixel + width,
-            ):
-                if 0 <= other < len(flat) and flat[other] == value:
-                    queue[n_queued], flat[other], n_queued = other, 2, n_queued + 1
-        ends[n_blobs], n_blobs, largest = n_queued, n_blobs + 1, max(largest, n_queued - first)
-    first = 0
-    for end in ends[:n_blobs]:
-        kept = end - first >= min(least, largest / 4)
-        for pixel in queue[first:end]:
-            flat[pixel] = value if kept else 1 - value
-        first = end
+        if flat[seed] == value:
+            first, n_runs = n_runs, _take_run(flat, width, seed, work, n_runs)
+            done, size = first, 0
+            while done < n_runs:
+                start, stop, done = work[0, done], work[1, done], done + 1
+                size += stop - start
+                for way in -width, width:
+                    for other in range(max(start + way, 0), min(stop + way, len(flat))):
+                        if flat[np.uintp(other)] == value:
+                            n_runs = _take_run(flat, width, other, work, n_runs)
+            largest, work[1, first] = max(largest, size), -work[1, first]  # marks a blob's first
+    size, last = 0, n_runs
+    for first in range(n_runs - 1, -1, -1):
+        size += abs(work[1, first]) - work[0, first]
+        if work[1, first] < 0:
+            kept = size >= min(least, largest / 4)
+            for run in range(first, last):
+                flat[work[0, run] : abs(work[1, run])] = value if kept else 1 - value
+            size, last = 0, first
+
+
+@inline
+def _take_run(flat: np.ndarray, width: int, seed: int, work: np.ndarray, n_runs: int) -> int:
+    """Mark the seed's run of equal pixels, and list its start and stop."""
+    left, value = seed - np.intp(np.uint32(seed) % np.uint32(width)), flat[seed]
+    start = stop = seed
+    while start > left and flat[start - 1] == value:
+        start -= 1
+    while stop < left + width and flat[stop] == value:
+        stop += 1
+    flat[start:stop], work[0, n_runs], work[1, n_runs] = _TAKEN, start, stop
+    return n_runs + 1

@@ -13,7 +13,7 @@ from fastrec.jit.simd import LANES
 
 ImageLike = np.ndarray | Image.Image | str | os.PathLike[str]
 _INTEGER_LUMA = 19595, 38470, 7471  # in 65536ths, as Pillow has it
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 class Picture(NamedTuple):
@@ -164,7 +164,7 @@ def _extremes(values: np.ndarray, width: int) -> tuple[float, float, float, floa
 def _brightness(colour: np.ndarray) -> np.ndarray:
     if colour.dtype != np.uint8:
         with np.errstate(over="ignore", invalid="ignore"):
-            channels = (np.asarray(colour[..., n], np.float32) * _LUMA[n] for n in range(3))
+            channels = (np.asarray(colour[..., n], np.float32) * LUMA[n] for n in range(3))
             return np.asarray(sum(channels))
     grey, weights = np.empty(colour.shape[:2], np.uint8), _INTEGER_LUMA
     if colour.strides[2] < 0:  # a view of OpenCV's order, which need not be copied

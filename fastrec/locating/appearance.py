@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrec.geometry.poses import Pose
-from fastrec.imaging.features import N_VALUES
 from fastrec.imaging.impressions import SHADES
 from fastrec.jit.simd import LANES
 
@@ -86,11 +85,6 @@ GIST = np.dtype(
 SWATCHES = np.dtype(
     [(name, "f4", N_SWATCHES) for name in ("x", "y", "weight")]
     + [("colours", "f4", (N_SWATCHES, 3)), ("white", "f4"), ("patch", "i1", N_SWATCHES)]
-)
-# A local feature. One pixel in its direction, and one to its right, are `ahead` and `aside` here.
-LANDMARK = np.dtype(
-    [(name, "c8") for name in ("place", "ahead", "aside")]
-    + [("inner", "f4"), ("values", "i1", N_VALUES)]  # `inner` is its share on the object
 )
 # Points on a lattice round its `centre`, with an `Impression` and three weights, in 127ths.
 SNAPSHOT = np.dtype(

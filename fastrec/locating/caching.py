@@ -9,6 +9,8 @@ from fastrec.geometry.poses import Pose
 from fastrec.imaging.colour import Channel
 from fastrec.imaging.pyramid import STEPS
 from fastrec.imaging.reading import frozen
+from fastrec.indexing.landmarks import landmark_arrays, restored_landmarks
+from fastrec.jit.records import stacked
 from fastrec.jit.simd import LANES
 from fastrec.locating.appearance import (
     BLOCK,
@@ -18,7 +20,6 @@ from fastrec.locating.appearance import (
     GIST,
     GIST_POINTS,
     GIST_WIDTH,
-    LANDMARK,
     LAYOUT,
     MAX_REACH,
     N_PATCHES,
@@ -30,7 +31,7 @@ from fastrec.locating.appearance import (
     Layers,
     Portrait,
 )
-from fastrec.locating.library import Library, Stack, stacked
+from fastrec.locating.library import Library, Stack
 
 _VIEW = np.dtype(
     [
@@ -59,8 +60,7 @@ def arrays_of(library: Library) -> Arrays:
     landmarks = [each.landmarks[0] for each in library.appearances]
     snapshots = [each.snapshot for each in library.appearances if each.snapshot is not None]
     return {
-        "landmarks/counts": np.array([len(each) for each in landmarks], np.int64),
-        "landmarks/all": stacked(landmarks),
+        **landmark_arrays(landmarks),
         "snapshots/views": np.flatnonzero(library.in_album).astype(np.int64),
         "snapshots/all": stacked([np.zeros(0, SNAPSHOT), *snapshots]),
         "gists": library.stack.gists,
@@ -95,7 +95,7 @@ def appearances_in(cache: Cache, solid: Sequence[bool]) -> tuple[list[Appearance
     stack = Stack(voters, edge_points, _gists(cache, count), swatches, coarse)
     layouts, blocks = _layers(cache, "fine", n_flat := count - sum(solid), FINE_BLOCKS)
     fine, portraits = map(Layers, layouts[:, None], blocks[:, None]), _portraits(cache, n_flat)
-    landmarks, snapshots = _landmarks(cache, count), _snapshots(cache, count)
+    landmarks, snapshots = restored_landmarks(cache, count), _snapshots(cache, count)
     rows = zip(*(views[name].tolist() for name in _VIEW.names or ()), strict=True)
     appearances = [
         Appearance(
@@ -147,15 +147,6 @@ def _gists(cache: Cache, count: int) -> np.ndarray:
         sound &= gists[name] > 0
     require(sound.all(), "a gist is wrong")
     return gists
-
-
-def _landmarks(cache: Cache, count: int) -> list[np.ndarray]:
-    counts = cache.array("landmarks/counts", np.int64, (count,), 0, FAR)
-    landmarks = cache.array("landmarks/all", LANDMARK, (counts.sum(),), -FAR, FAR)
-    require(
-        ((landmarks["ahead"].conj() * landmarks["aside"]).imag > 0.1).all(), "a landmark is wrong"
-    )
-    return np.split(landmarks, counts.cumsum()[:-1])
 
 
 def _snapshots(cache: Cache, count: int) -> dict[int, np.ndarray]:

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from fastrec.indexing.links import Gazetteer
+from fastrec.jit.records import stacked
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Appearance, Layers
-from fastrec.locating.landmarks import Gazetteer, n_rings, texture_of
+from fastrec.locating.landmarks import gazetteer_of, n_rings, texture_of
 from fastrec.repertoire import View
 
 Plan = TypeVar("Plan")
@@ -58,13 +60,6 @@ class Stack(NamedTuple):
         }
 
 
-def stacked(records: Sequence[np.ndarray]) -> np.ndarray:
-    """`np.concatenate` for arrays of one record type, without its slow comparison of the types."""
-    if len(filled := [each for each in records if len(each)]) < 2:
-        return (filled or records)[0]
-    return np.concatenate([each.view(np.uint8) for each in filled]).view(filled[0].dtype)
-
-
 class Library:
     """Everything that a search reads, and the plans that it has laid out lately."""
 
@@ -107,6 +102,7 @@ class Library:
             for n, view in enumerate(ring):
                 self.followers[leaders[view]].append(view)
                 self.neighbours[view] = ring[n - 1], ring[(n + 1) % len(ring)]
+        self.origin_turns = np.array([each.origin.turn for each in appearances])
         self.voting_steps = np.array([each.step for each in appearances])
         self.textures = np.array([texture_of(each) for each in appearances])
         self.textured = self.textures >= tuning.TEXTURED
@@ -126,7 +122,7 @@ class Library:
     def gazetteer(self, max_tilt: float) -> Gazetteer:
         """The landmarks at tilts up to this one."""
         if (count := n_rings(max_tilt)) not in self._gazetteers:
-            self._gazetteers[count] = Gazetteer.of(self.appearances, count)
+            self._gazetteers[count] = gazetteer_of(self.appearances, count)
         return self._gazetteers[count]
 
 

@@ -177,15 +177,12 @@ LINK_LIKENESS = 0.84  # the cosine of two descriptions; lower finds more, and ta
 SEED_LIKENESS, SURE_LIKENESS = 0.88, 0.94  # for a feature's best link, or another, to start a map
 LINK_MARGIN = 0.07  # behind a feature's best link; a repeated mark needs several
 LINK_ZOOM, LINK_DEGREES = 1.25, 25  # how far out of range a single link may be
-LINK_STEPS = 1.5  # the error of a feature's place
 LINK_SLACKS = 0.25, 0.12, 0.06  # of a link's distance from a map's anchor, as the map improves
-LINK_SHAPE = 0.4  # by which a link's own map may differ, relative to its size
 LINK_ARM = 5  # steps; the distance from which a link's place says as much as its own map
-CONSENSUS_CELL = 0.6  # radii
 MANY_LINKS = 6, 16  # from more than chance gives, to a sure sign
 LINKED_PER_PLACE, OUTCLASSED_LINKS = 8, 0.25  # as `PER_PLACE` and `OUTCLASSED`
 WHOLE_FEATURE = 0.4  # radii of the view, from which a feature needs no support
-LEAST_SUPPORT, ENOUGH_LINKS = 3, 12  # places that agree on a map; more are not checked for repeats
+LEAST_SUPPORT = 3  # places that agree on a map
 
 # Propose by anchoring
 

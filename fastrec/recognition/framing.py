@@ -1,117 +1,206 @@
-"""Where in an image to lay the grid of cells: round the object, or over the whole frame."""
+"""An image's object on a standard ground, and the grids of cells that are laid on it."""
 
-import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.errors import BadImage
-from fastrec.imaging.backdrop import object_mask
-from fastrec.imaging.pyramid import WHITE, Pyramid, from_plane
-from fastrec.imaging.reading import Picture
-from fastrec.jit import kernel, simd, subroutine
+from fastrec.imaging.pyramid import WHITE, Plane
+from fastrec.imaging.ranges import nominal_white
+from fastrec.imaging.reading import frozen
+from fastrec.jit import Record, kernel, simd, subroutine
+from fastrec.recognition import tuning
 from fastrec.recognition.looks import N_CHANNELS, SIDE, THUMBNAIL, describe
+from fastrec.recognition.outlining import Canvas, Leniency, outline
+from fastrec.recognition.thumbnails import DEPTH, GREY, gap, pixel_at, thumbnail_of
 
-MIN_SIDE = 8
-OBJECT_RADIUS = 17  # thumbnail pixels: the RMS distance of the object's pixels from its centre
-_OUTLINE_PIXELS = 900  # on the object, in the plane where it is outlined
-_FILLS_FRAME = 0.22  # the radius over the frame's side, from which an image is a crop
+GRID = N_CHANNELS, SIDE, SIDE
+FIGURE = np.dtype(
+    [
+        ("centre", "c16"),
+        ("radius", "f8"),  # the RMS distance from it
+        ("paint", "f8"),  # the grey that stands in for the backdrop; NaN if there is none
+        ("free", "f8"),  # the backdrop's share of the border
+        ("colour", "f4", DEPTH),  # means over the object and over the backdrop
+        ("backdrop", "f4", DEPTH),
+    ]
+)
+_LEAST_SIDE = 8
+_SHADOWS = Leniency(*tuning.SHADOWS)
 
 
-class Framed:
-    """An image with its object found. One with no plain backdrop is all object."""
+class Framed(NamedTuple):
+    """An image or a part of it, its thumbnail at some `step`, its `FIGURE` and its painted grey."""
 
-    def __init__(self, picture: Picture) -> None:
-        grey, opaque = picture
-        if min(grey.shape) < MIN_SIDE:
-            raise BadImage(f"the image has shape {grey.shape}; it needs {MIN_SIDE} pixels a side")
+    pixels: np.ndarray
+    window: tuple[slice, slice] | None  # where they lie in the image, if they are a part of it
+    is_masked: bool
+    canvas: Canvas
+    step: int
+    top: float  # the pixels' value where the thumbnail has 1
+    figure: np.void
+    painted: np.ndarray
+
+    @classmethod
+    def of(cls, pixels: np.ndarray, opaque: np.ndarray | None) -> "Framed":
+        """The whole image, or if its object is small the part round that."""
+        whole = cls._shrunk(pixels, opaque, math.sqrt(pixels[..., 0].size) / tuning.THUMBNAIL_SIDE)
+        if whole.step == 1 or whole.figure["radius"] >= tuning.SMALL_RADIUS:
+            return whole
+        rows, columns = np.nonzero(whole.canvas.mask.reshape(whole.painted.shape))
+        down, across = (
+            slice(max(e.min() - 4, 0) * whole.step, (e.max() + 5) * whole.step)
+            for e in (rows, columns)
+        )
+        window = down, across
+        step = whole.step * whole.figure["radius"] / tuning.OBJECT_RADIUS
+        part = cls._shrunk(pixels[window], opaque if opaque is None else opaque[window], step)
+        return part._replace(window=window)
+
+    @classmethod
+    def _shrunk(cls, pixels: np.ndarray, opaque: np.ndarray | None, wanted: float) -> "Framed":
+        step = max(min(round(wanted), min(pixels.shape[:2]) // _LEAST_SIDE), 1)
+        thumbnail, top = thumbnail_of(pixels, step)
+        canvas = Canvas.of(thumbnail)
         if opaque is not None:
-            grey = np.where(opaque, grey, grey[opaque].min())
-        self.pyramid = Pyramid(grey)
-        step = self.pyramid.step_near(math.sqrt(grey.size) / 64)
-        area, centre, variance, outside, inside = self._outline(step, opaque)
-        if step > 1 and area < _OUTLINE_PIXELS / 3:
-            step = self.pyramid.step_near(step * math.sqrt(max(area, 9) / _OUTLINE_PIXELS))
-            area, centre, variance, outside, inside = self._outline(step, opaque)
-        self.centre = from_plane(centre, step)
-        self.radius = math.sqrt(variance + 1) * step
-        self.is_crop = self.radius > _FILLS_FRAME * math.sqrt(grey.size)
-        self.backdrop, self.sign = outside * WHITE, -1.0 if inside < outside else 1.0
+            shown = thumbnail_of(opaque[..., None].view(np.uint8), step)[0][..., GREY] > 0.6
+            canvas.mask[:], canvas.grounds[:], thumbnail[~shown] = shown.ravel(), 0, 0
+        return cls(
+            pixels,
+            None,
+            opaque is not None,
+            canvas,
+            step,
+            top,
+            *_figure_of(canvas, _SHADOWS, opaque is None),
+        )
 
-    def object_cells(self, angles: list[float]) -> np.ndarray:
-        """The looks of cells on the object, under grids turned by these angles in radians."""
-        pitch = self.radius / OBJECT_RADIUS
-        turns = [cmath.rect(pitch, angle) for angle in angles]
-        return self._cells(pitch, self.centre, [(turn, turn * 1j) for turn in turns], self.backdrop)
+    def outlined_with(self, leniency: Leniency) -> "Framed":
+        """The same thumbnail under another outline."""
+        canvas = Canvas.of(self.canvas.thumbnail)
+        figure, painted = _figure_of(canvas, leniency, True)
+        return self._replace(canvas=canvas, figure=figure, painted=painted)
+
+    @property
+    def stands_free(self) -> bool:
+        """Whether it has a mask, or a backdrop most of the way round, as clutter has not."""
+        return self.is_masked or bool(self.figure["free"] >= tuning.FREE_BORDER)
+
+    @property
+    def has_colour(self) -> bool:
+        """Whether its pixels have."""
+        return self.pixels.shape[2] > 1
+
+    @property
+    def brightness(self) -> float:
+        """The logarithm of the object's mean grey, as a share of white."""
+        white = 255 if self.pixels.dtype == np.uint8 else nominal_white(np.array(self.top))
+        return math.log(max(self.figure["colour"][GREY] * self.top / white, 0) + tuning.BLACK)
+
+    def for_colours(self) -> Canvas:
+        """The canvas, masked by the outline if that is trusted, and else by the middle."""
+        if self.stands_free:
+            return self.canvas
+        y, x = (np.linspace(-1, 1, side) ** 2 for side in self.painted.shape)
+        middle = np.add.outer(y, x) < tuning.MIDDLE**2
+        return self.canvas._replace(mask=middle.ravel().view(np.uint8))
+
+    def whole_mask(self, shape: tuple[int, int]) -> np.ndarray:
+        """The outline in the image's own pixels."""
+        mask, own = np.zeros(shape, bool), self.canvas.mask.reshape(self.painted.shape) > 0
+        own = own.repeat(self.step, axis=0).repeat(self.step, axis=1)
+        mask[self.window or ...][: len(own), : own.shape[1]] = own
+        return mask
+
+    @property
+    def is_crop(self) -> bool:
+        """Whether the object fills the image."""
+        side = math.sqrt(self.painted.size)
+        return self.window is None and self.figure["radius"] > tuning.FILLS_FRAME * side
+
+    def object_cells(self, turns: np.ndarray) -> np.ndarray:
+        """The looks of cells on the object, under grids turned by these unit complex numbers."""
+        centre, radius, paint, *_ = self.figure.item()
+        pitch, cells = radius / tuning.OBJECT_RADIUS, np.empty((len(turns), *GRID), np.uint8)
+        describe(Plane(self.painted.view(np.uint8), 2), centre, turns * pitch, 1j, paint, cells)
+        return cells
 
     def frame_cells(self) -> np.ndarray:
-        """The looks of cells over the whole image, which a cover on the object does not move."""
-        height, width = (side / THUMBNAIL for side in self.pyramid.shape)
-        centre = complex(*self.pyramid.shape[::-1]) / 2 - (0.5 + 0.5j)
-        return self._cells(math.sqrt(height * width), centre, [(width, 1j * height)], math.nan)[0]
-
-    def _outline(
-        self, step: int, opaque: np.ndarray | None
-    ) -> tuple[int, complex, float, float, float]:
-        values = self.pyramid.values(step)
-        mask = object_mask(values) if opaque is None else opaque[::step, ::step].copy()
-        return _measure(values, mask, opaque is None)
-
-    def _cells(self, pitch: float, centre: complex, axes: list, outside: float) -> np.ndarray:
-        step = self.pyramid.step_near(pitch)
-        grids = np.array(
-            [((centre + 0.5 + 0.5j) / step - 0.5 - 0.5j, a / step, b / step) for a, b in axes]
+        """The looks of cells over the whole thumbnail, which a cover does not move."""
+        (height, width), cells = self.painted.shape, np.empty((1, *GRID), np.uint8)
+        grey = frozen((self.canvas.thumbnail[..., GREY] * WHITE).astype(np.uint16))
+        plane, centre = Plane(grey.view(np.uint8), 2), complex(width - 1, height - 1) / 2
+        describe(
+            plane, centre, np.array([width / THUMBNAIL + 0j]), 1j * height / width, math.nan, cells
         )
-        cells = np.empty((len(grids), N_CHANNELS, SIDE, SIDE), np.uint8)
-        describe(self.pyramid.plane(step), grids, outside, self.sign, cells)
-        return cells
+        return cells[0]
+
+
+def _figure_of(canvas: Canvas, leniency: Leniency, guess: bool) -> tuple[np.void, np.ndarray]:
+    figure, painted = np.empty(1, FIGURE), np.empty(canvas.thumbnail.shape[:2], np.uint16)
+    _frame(canvas, leniency, guess, figure, painted.reshape(-1))
+    painted.flags.writeable = False
+    return figure[0], painted
 
 
 @kernel
-def _measure(
-    values: np.ndarray, mask: np.ndarray, guessed: bool
-) -> tuple[int, complex, float, float, float]:
-    """The object's area, centre and variance, then the mean grey outside it (or NaN) and inside."""
-    area, _, _, outside, _ = _moments(values, mask)
-    if guessed and 0 < area < mask.size:
-        _drop_second_backdrop(values.reshape(values.size), outside, area, mask.reshape(mask.size))
-    if not mask.any():
-        mask[:] = True
-    return _moments(values, mask)
+def _frame(
+    canvas: Canvas, leniency: Leniency, guess: bool, figure: np.ndarray, painted: np.ndarray
+) -> None:
+    if guess:
+        outline(canvas, leniency)
+    if not canvas.mask.any():
+        canvas.mask[:] = 1
+    _measure(canvas, figure[0])
+    _paint(canvas, figure[0], painted)
 
 
 @subroutine
-def _moments(values: np.ndarray, mask: np.ndarray) -> tuple[int, complex, float, float, float]:
-    area, x, y, squares, outside, inside = 0, 0, 0, 0, 0.0, 0.0
-    for row in range(mask.shape[0]):
-        for column in range(mask.shape[1]):
-            if mask[row, column]:
+def _measure(canvas: Canvas, figure: Record) -> None:
+    (height, width, _), area, x, y, squares = canvas.thumbnail.shape, 0, 0, 0, 0
+    inside = outside = simd.full(0, np.float32, DEPTH)
+    touching = 0
+    for row in range(height):
+        for column in range(width):
+            pixel = pixel_at(canvas.thumbnail, row * width + column)
+            if canvas.mask[row * width + column]:
                 area, x, y, squares = area + 1, x + column, y + row, squares + row**2 + column**2
-                inside += values[row, column]
+                inside += pixel
+                touching += row in (0, height - 1) or column in (0, width - 1)
             else:
-                outside += values[row, column]
-    centre = complex(x / area, y / area)
-    return (
-        area,
-        centre,
-        squares / area - abs(centre) ** 2,
-        outside / (mask.size - area),
-        inside / area,
-    )
+                outside += pixel
+    figure.free = 1 - touching / (2 * (height + width - 2))
+    figure.centre = complex(x / area, y / area)
+    figure.radius = math.sqrt(squares / area - (x / area) ** 2 - (y / area) ** 2 + 1)
+    simd.write(figure.colour, inside / area)
+    simd.write(figure.backdrop, outside / (height * width - area))
 
 
 @subroutine
-def _drop_second_backdrop(values: np.ndarray, level: float, area: int, mask: np.ndarray) -> None:
-    """A padded or turned photograph has a second plain grey, close to that of its border."""
-    counts, top = simd.scratch(66, np.int64), 1e-9
-    counts[:] = 0
-    for value in values:
-        top = max(top, abs(value - level))
-    for pixel in range(len(values)):
-        counts[min(int(abs(values[pixel] - level) * (64 / top)), 63) + 1] += mask[pixel]
-    for height in range(64):  # each bin joins its neighbours
-        counts[height] += counts[height + 1] + counts[height + 2]
-    plain = counts[:26].argmax()
-    if counts[plain] >= 0.15 * area and counts[plain] >= 3 * counts[plain + 4]:
-        for pixel in range(len(values)):
-            mask[pixel] &= abs(values[pixel] - level) > (plain + 3) * top / 64
+def _paint(canvas: Canvas, figure: Record, painted: np.ndarray) -> None:
+    """The object's grey on a dark ground, whatever its own was. A rim pixel holds some of each."""
+    thumbnail, mask, width = canvas.thumbnail, canvas.mask, canvas.thumbnail.shape[1]
+    greys, size = thumbnail.reshape(-1)[GREY::DEPTH], len(mask)
+    mean, ground = figure.colour[GREY], figure.backdrop[GREY]
+    if ground > tuning.DARK_GROUND * mean:
+        ground = mean - max(tuning.PAINTED_GROUND * mean, tuning.GROUND_SAY * abs(mean - ground))
+    for n in range(size):
+        grey, outer, inner = greys[n] if mask[n] else ground, n, n
+        if mask[n]:
+            for way in 1, -1, width, -width:
+                if 0 <= n + way < size and 0 <= n - way < size and not mask[n + way]:
+                    outer, inner = n + way, n - way
+        if outer != n:
+            beyond = pixel_at(thumbnail, outer)
+            cover = gap(pixel_at(thumbnail, n), beyond) / (
+                gap(pixel_at(thumbnail, inner), beyond) + 1e-6
+            )
+            grey += max(1 - cover, 0.0) * (ground - greys[outer])
+        painted[n] = np.int32(min(max(_level_of(grey), 0.0), WHITE))
+    figure.paint = _level_of(ground)
+
+
+@subroutine
+def _level_of(grey: float) -> float:
+    """A painted ground may be darker than black."""
+    return (grey + tuning.GROUND_SAY) * (WHITE / (1 + tuning.GROUND_SAY))

@@ -36,10 +36,14 @@ _FLOOR = 0.003  # of gradient energy, so that roots do not magnify noise
 
 @subroutine
 def _sample(
-    plane: Plane, grid: np.ndarray, outside: float, sign: float, pixels: np.ndarray
+    plane: Plane,
+    centre: complex,
+    across: complex,
+    down: complex,
+    outside: float,
+    pixels: np.ndarray,
 ) -> None:
     """A thumbnail whose rows are `_STRIDE` apart, with its border repeated once."""
-    centre, across, down = grid[0], grid[1], grid[2]
     for row in range(THUMBNAIL):
         start, first = centre + down * (row - 31.5) - across * 31.5, (row + 1) * _STRIDE + 1
         for column in range(0, THUMBNAIL, LANES):
@@ -49,7 +53,7 @@ def _sample(
             )
             if not math.isnan(outside):
                 grey = simd.where(inside > 0, grey, outside)
-            simd.store(pixels, first + column, grey * sign)
+            simd.store(pixels, first + column, grey)
         pixels[first - 1], pixels[first + THUMBNAIL] = pixels[first], pixels[first + THUMBNAIL - 1]
     for at in range(0, _STRIDE, LANES):
         simd.store(pixels, at, simd.load(pixels, _STRIDE + at, LANES))
@@ -80,19 +84,23 @@ def _pool_down(pixels: np.ndarray, rows: np.ndarray) -> None:
 
 @kernel
 def describe(
-    plane: Plane, grids: np.ndarray, outside: float, sign: float, cells: np.ndarray
+    plane: Plane,
+    centre: complex,
+    steps: np.ndarray,
+    down: complex,
+    outside: float,
+    cells: np.ndarray,
 ) -> None:
-    """Fill (n, N_CHANNELS, SIDE, SIDE) for (n, 3) complex grids: a centre and two pixel steps.
+    """Fill (n, N_CHANNELS, SIDE, SIDE) for n `steps` along a row, which `down` turns to a column.
 
-    Beyond the plane the grey is `outside`, or if that is NaN the border's. `sign` is -1 for an
-    object that is darker than its backdrop.
+    Beyond the plane the grey is `outside`, or if that is NaN the border's.
     """
     pixels, rows = simd.scratch(_PIXELS, np.float32), simd.scratch(_ROWS, np.float32)
     looks, lanes = simd.scratch(_LOOKS, np.float32), simd.lane_numbers()
     rim = 1 - _POOL[:4].sum()  # the outermost cells reach past the thumbnail
     across = simd.where((lanes == 0) | (lanes == SIDE - 1), 1 / rim, 1)
-    for number in range(len(grids)):
-        _sample(plane, grids[number], outside, sign, pixels)
+    for number in range(len(steps)):
+        _sample(plane, centre, steps[number], steps[number] * down, outside, pixels)
         _pool_down(pixels, rows)
         low = simd.full(np.inf, np.float32, LANES)
         for row in range(SIDE):

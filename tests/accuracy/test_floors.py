@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fastrec.datasets import load_coil
-from tools.accuracy import calibration, camera, pasted, recognising
+from tools.accuracy import calibration, camera, identifying, pasted, recognising
 from tools.accuracy.jobs import Job, Target, judged, measure
 
 
@@ -64,6 +64,17 @@ RECOGNISED = {
     "Shrunk": (99.5, 99.5),
     "Dim and noisy": (99.5, 99.5),
 }
+# Per cent: right, right answers that are known, and at most of strangers that are.
+IDENTIFIED = {
+    "Colour, 1 view": (95, 55, 2),
+    "Colour, 4 views": (99.5, 88, 2),
+    "Another lamp, 4 views": (99.5, 83, 2),
+    "Shaded backdrops, 4 views": (99.5, 78, 2),
+    "On photographs, 4 views": (90, 25, 2),
+    "Grey, 8 views": (99.5, 94, 2),
+    "Cartons, 4 photographs": (90, 25, 2),
+    "Desk, 16 boxes": (90, 10, 2),
+}
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +117,16 @@ def test_recognising_samples(name, solids):
 @pytest.mark.parametrize("name", recognising.TRIALS)
 def test_recognising_coil(name, coil):
     assert recognising.per_cent_right(name, coil) >= RECOGNISED[name][1]
+
+
+@pytest.mark.parametrize("name", IDENTIFIED)
+def test_identifying(name, data_folder, rng):
+    examples = identifying.SETS[name](data_folder, rng)
+    found, (right, known, strangers) = identifying.answers(*examples), IDENTIFIED[name]
+    shares = identifying.known_shares(*examples)
+    assert 100 * found.right.mean() >= right
+    assert found.probability.mean() == pytest.approx(found.right.mean(), abs=0.05)
+    assert 100 * shares[0] >= known and 100 * shares[1] <= strangers
 
 
 def test_an_answer_counts_once_and_only_near_a_target_of_its_label():

@@ -13,8 +13,8 @@ import pytest
 def tables_of(data_folder, tmp_path):
     """Runs a tool, and returns the columns of each table by its title, up to the first colon."""
 
-    def run(tool):
-        options = ["--quick", "--coil", data_folder / "coil-20", "--output", tmp_path]
+    def run(tool, source=("--coil", data_folder / "coil-20")):
+        options = ["--quick", *source, "--output", tmp_path]
         unchecked = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
         command = [sys.executable, "-m", f"tools.{tool}", *options]
         subprocess.run(command, cwd=Path(__file__).parents[2], env=unchecked, check=True)
@@ -59,14 +59,11 @@ def test_niemann_s_tables_and_figures(tables_of, tmp_path):
     assert len(list(tmp_path.glob("niemann-*.png"))) == 5
 
 
-def test_the_ablation_shows_what_turns_and_covers_add(tables_of):
-    ((table,),) = tables_of("ablation").values()
-    turned, covered = (
-        dict(zip(table["Variant"], numbers(table[name]), strict=True))
-        for name in ("Turned", "Covered")
-    )
-    assert turned["Default"] >= 97 and turned["Without turns"] < 70
-    assert covered["Default"] > covered["Without the search round a cover"]
+def test_the_ablation_shows_what_the_parts_add(tables_of, data_folder):
+    ((table,),) = tables_of("ablation", ["--data", data_folder]).values()
+    right = dict(zip(table["Variant"], table["Cartons, 4"], strict=True))
+    default, unvoted = (float(right[name].split()[0]) for name in ("Default", "Without votes"))
+    assert default >= 90 and unvoted < default and len(right) == 10
 
 
 @pytest.mark.parametrize(("tool", "column"), [("survey", "Mean (ms)"), ("roofline", "Ratio")])

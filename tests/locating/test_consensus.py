@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastrec.geometry.motion import bend_of, place_of, turn_of
-from fastrec.locating.search.propose.consensus import LINK, agreed_maps
+from fastrec.indexing.links import LINK
+from fastrec.locating.search.propose.gathering import agreed_maps
 
 
 @given(st.integers(0, 999))

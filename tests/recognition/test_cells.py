@@ -2,16 +2,17 @@ import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fastrec.imaging.pyramid import Pyramid
-from fastrec.imaging.reading import read_image
-from fastrec.recognition import looks, matching, sketches
+from fastrec.recognition import looks, matching, shapes, sketches
 from fastrec.recognition.framing import Framed
 
 
 def test_looks_agree_with_numpy(objects):
     grey, cells = objects["cup"].image[30:100, 30:100], np.empty((1, 9, 16, 16), np.uint8)
-    looks.describe(Pyramid(grey).plane(1), np.array([[34.5 + 34.5j, 1, 1j]]), np.nan, 1.0, cells)
+    looks.describe(Pyramid(grey).plane(1), 34.5 + 34.5j, np.ones(1, complex), 1j, np.nan, cells)
     pixels = 256.0 * grey[3:67, 3:67]
     wide = np.pad(pixels, 1, "edge")
     slope = wide[1:-1, 2:] - wide[1:-1, :-2] + 1j * (wide[2:, 1:-1] - wide[:-2, 1:-1])
@@ -58,16 +59,41 @@ def test_matching_agrees_with_a_search_cell_by_cell(rng, covered):
     assert found[0] == pytest.approx(1 - min(means), abs=1e-4)
 
 
-def test_permuting_a_sketch_is_turning_its_grid(objects):
-    grids = Framed(read_image(objects["cat"].image)).object_cells(list(np.pi / 2 * np.arange(4)))
-    expected = sketches.sketches_of(grids)
-    np.testing.assert_allclose(sketches.all_round(expected[:1]), expected, atol=2e-3)
-
-
-@pytest.mark.parametrize(("n_queries", "n_views"), [(1, 1), (24, 7), (33, 130)])
-def test_likeness_is_a_matrix_product(rng, n_queries, n_views):
-    queries, views = (
-        rng.random((n_queries, 324), np.float32),
-        rng.random((n_views, 324), np.float32),
+def test_turning_a_sketch_is_turning_its_grid(objects):
+    framed = Framed.of(objects["cat"].image[..., None], None)
+    grids = framed.object_cells(np.exp(1j * sketches.TURN * np.arange(sketches.N_TURNS)))
+    likeness = sketches.likeness_all_round(
+        grids[0], sketches.sketches_of(grids), np.arange(len(grids))
     )
-    np.testing.assert_allclose(sketches.likeness_of(queries, views), queries @ views.T, rtol=1e-5)
+    assert (likeness.argmax(axis=0) == np.arange(len(grids))).all()
+    assert likeness.diagonal().min() > 0.97 and likeness.diagonal()[::6].min() > 0.999
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(1, 1), (7, 24), (2101, 33)])
+def test_the_product_agrees_with_numpy(rng, n_rows, n_columns):
+    left, right = rng.random((50, 324), np.float32), rng.random((324, 64), np.float32)
+    rows = rng.integers(50, size=n_rows)
+    found = sketches._product(left, rows, right, n_columns)
+    np.testing.assert_allclose(found.T, left[rows] @ right[:, :n_columns], rtol=1e-5)
+
+
+@given(st.integers(1, 64), st.floats(0.01, 1), st.integers(1, 90))
+def test_the_likeliest_views_within_the_margin_are_matched(length, margin, n_hopeful):
+    rng = np.random.default_rng(length)
+    views, scores = rng.integers(0, 60, (90, 9, 16, 16), np.uint8), np.zeros(90)
+    hopeful, likeness = rng.permutation(90)[:n_hopeful], rng.random(n_hopeful, np.float32)
+    shortlist = shapes.Shortlist(length, margin, 0.02)
+    shapes._match_best(views[0], views, hopeful, likeness, shortlist, scores)
+    order = (-likeness).argsort()[:length]
+    chosen = hopeful[order[likeness[order] > likeness.max() - margin]]
+    matching.match(views[0], views, chosen, False, expected := np.empty(len(chosen)))
+    assert set(np.flatnonzero(scores)) == set(chosen)
+    np.testing.assert_allclose(scores[chosen], expected - 0.02)
+
+
+@pytest.mark.parametrize(("peak", "expected"), [(0.1, []), (5.3, [5.3]), (-0.4, [-0.4])])
+def test_a_turn_is_found_between_those_that_were_tried(peak, expected):
+    gaps = (np.arange(24) - peak + 12) % 24 - 12
+    likeness = np.float32(np.c_[np.zeros(24), 1 - gaps**2 / 200])
+    count = shapes._promising_turns(likeness, np.empty(3, np.intp), ways := np.empty(3, complex))
+    assert np.angle(ways[:count]) / sketches.TURN == pytest.approx(expected, abs=1e-3)

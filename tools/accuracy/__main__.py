@@ -5,8 +5,10 @@ import math
 import os
 from pathlib import Path
 
+import numpy as np
+
 from fastrec.datasets import load_coil
-from tools.accuracy import calibration, camera, pasted, recognising
+from tools.accuracy import calibration, camera, identifying, pasted, recognising
 from tools.accuracy.jobs import measure
 from tools.reporting import Report, parser_for
 
@@ -47,12 +49,41 @@ def recognising_table(report, title, views, seed, with_peer):
     report.table(title, ["Per cent right", *recognising.TRIALS], rows)
 
 
+def identifying_tables(report, data, seed, with_peers):
+    columns = ["Right %", "Mean probability %", "Right and known %", "Strangers known %", "ms"]
+    rows, said = [], []
+    for name, examples in identifying.SETS.items():
+        taught, asked = examples(data, np.random.default_rng(seed))
+        ours = identifying.answers(taught, asked)
+        said.extend(zip(ours.probability, ours.right, strict=True))
+        shares = (
+            ours.right.mean(),
+            ours.probability.mean(),
+            *identifying.known_shares(taught, asked),
+        )
+        rows.append([name, *(f"{100 * each:.1f}" for each in shares), cell(ours.milliseconds, 2)])
+        if with_peers:
+            from tools.accuracy.peers import rivals_in_recognising
+
+            histogram, sift, milliseconds = rivals_in_recognising(taught, asked)
+            speed = cell(milliseconds / ours.milliseconds, 2)
+            rows[-1] += [cell(histogram), cell(sift), f"{speed}x"]
+    peers = ["Colour histogram %", "SIFT voting %", "Our speed"] if with_peers else []
+    report.table("Recognising in colour and on real backdrops", ["Set", *columns, *peers], rows)
+    rows = [
+        [span, str(count), cell(100 * mean), cell(100 * right)]
+        for span, count, mean, right in calibration.table(said)
+    ]
+    columns = ["Probability", "Answers", "Mean probability %", "Right %"]
+    report.table("The recognizer's calibration on all of these", columns, rows)
+
+
 def main():
     parser = parser_for(__doc__)
     parser.add_argument(
         "--data", type=Path, default=os.environ.get("FASTREC_DATA"), help="a folder of photographs"
     )
-    parser.add_argument("--peers", action="store_true", help="add HOG and, if installed, geofit")
+    parser.add_argument("--peers", action="store_true", help="add HOG, SIFT and any geofit")
     args = parser.parse_args()
     report = Report(args.output, "accuracy", __doc__)
     geofit = args.peers and importlib.util.find_spec("geofit") is not None
@@ -66,6 +97,7 @@ def main():
         ]
         columns = ["Job", "Probability", "Answers", "Mean probability %", "Right %"]
         report.table("Calibration", columns, rows)
+        identifying_tables(report, args.data, args.seed, args.peers)
         views = load_coil(args.data / "coil-20")
         objects, stock = "COIL-20", pasted.turntable(views)
     else:

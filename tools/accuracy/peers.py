@@ -1,5 +1,7 @@
 """Other programs on the same jobs, each on its default settings."""
 
+import time
+
 import numpy as np
 from scipy import ndimage
 
@@ -48,3 +50,15 @@ def hog_predictor(images, labels):
     """The nearest neighbour by histograms of oriented gradients."""
     nearest = peers.hog_neighbour(images)
     return lambda queries: labels[list(map(nearest, queries))]
+
+
+def rivals_in_recognising(taught, asked):
+    """Per cent right of a colour histogram and of SIFT voting, and the latter's milliseconds."""
+    figures = []
+    for peer in peers.colour_histogram, peers.sift_voting:
+        in_colour = (np.atleast_3d(each) * np.ones(3, np.uint8) for each in taught.images)
+        ask = peer(list(in_colour), taught.labels)
+        queries = [np.atleast_3d(each) * np.ones(3, np.uint8) for each in asked.images]
+        start = time.perf_counter()
+        figures.append(100 * np.mean(np.array(list(map(ask, queries))) == asked.labels))
+    return *figures, 1e3 * (time.perf_counter() - start) / len(queries)

@@ -8,8 +8,9 @@ import numpy as np
 
 from fastrec.geometry.motion import Motion
 from fastrec.imaging.pyramid import MIN_SIDE
+from fastrec.jit.records import stacked
 from fastrec.locating import tuning
-from fastrec.locating.library import Library, stacked
+from fastrec.locating.library import Library
 from fastrec.locating.search import propose
 from fastrec.locating.search.albums import by_albums
 from fastrec.locating.search.hypotheses import hypotheses_of, shortlist

@@ -4,8 +4,9 @@ import numpy as np
 
 from fastrec.imaging.gradients import Gradients
 from fastrec.imaging.pyramid import STEPS, nearest_step
+from fastrec.indexing.landmarks import LANDMARK
 from fastrec.locating import tuning
-from fastrec.locating.appearance import LANDMARK, Appearance
+from fastrec.locating.appearance import Appearance
 from fastrec.locating.landmarks import landmarks_of
 from fastrec.locating.teaching import edges, gists, patches
 from fastrec.locating.teaching.portraits import portrait_of, symmetry_of

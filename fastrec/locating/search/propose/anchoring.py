@@ -16,10 +16,11 @@ from fastrec.imaging.gradients import BORDER, Gradients
 from fastrec.imaging.pyramid import from_plane, nearest_step
 from fastrec.jit import Record, inline, kernel, simd, subroutine
 from fastrec.jit.maths import clip
+from fastrec.jit.records import stacked
 from fastrec.jit.simd import LANES, Vector
 from fastrec.locating import tuning
 from fastrec.locating.bearings import N_BEARINGS, N_ORIENTATIONS, SLOTS, anchors_of
-from fastrec.locating.library import Library, stacked
+from fastrec.locating.library import Library
 from fastrec.locating.search.hypotheses import PROPOSAL
 from fastrec.locating.search.propose.snapping import snapped
 from fastrec.locating.search.query import Query

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastrec.geometry.motion import sizes_of
+from fastrec.jit.records import stacked
 from fastrec.locating import tuning
-from fastrec.locating.library import stacked
 from fastrec.locating.search.hypotheses import PROPOSAL, hypotheses_of, shortlist
 from fastrec.locating.search.propose.anchoring import by_anchoring
 from fastrec.locating.search.propose.matching import by_matching

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.imaging.features import features_of
-from fastrec.imaging.pyramid import from_plane
-from fastrec.jit import Record, inline, kernel
+from fastrec.indexing.features import features_of
+from fastrec.indexing.links import Gazetteer
+from fastrec.jit import kernel
 from fastrec.jit.maths import squared
+from fastrec.jit.records import stacked
 from fastrec.locating import tuning
-from fastrec.locating.landmarks import Gazetteer
-from fastrec.locating.library import stacked
-from fastrec.locating.search.propose.consensus import LINK, agreed_maps
+from fastrec.locating.search.propose.gathering import agreed_maps
 from fastrec.locating.search.propose.snapping import snapped
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.scene import NEGATIVE, Level
@@ -42,10 +41,10 @@ def by_matching(query: Query, planes: list[tuple[int, int]]) -> list[np.ndarray]
     )
     proposals = []
     for channel in sorted({channel for _, channel in planes}):
-        wanted = query.library.channels == channel % NEGATIVE
+        facts = query.library.origin_turns, query.library.channels == channel % NEGATIVE
         levels = [query.scene.level(step, channel) for step, its in planes if its == channel]
         bands = [
-            (gazetteer, wanted, limits, level, rows) for level in levels for rows in _bands(level)
+            (gazetteer, facts, limits, level, rows) for level in levels for rows in _bands(level)
         ]
         links = stacked(thread_map(lambda band: _links(*band), bands))
         proposals.append(snapped(query, agreed_maps(links, query.library.radii), channel))
@@ -59,57 +58,29 @@ def _bands(level: Level) -> list[range]:
 
 
 def _links(
-    gazetteer: Gazetteer, wanted: np.ndarray, limits: Limits, level: Level, rows: range
+    gazetteer: Gazetteer, facts: tuple, limits: Limits, level: Level, rows: range
 ) -> np.ndarray:
     features = features_of(level.plane, level.floor, rows)
-    pairs = gazetteer.lexicon.pairs(features, tuning.LINK_LIKENESS, tuning.LINK_MARGIN)
-    links = np.empty(len(pairs), LINK)
-    facts = gazetteer.sites, gazetteer.origin_turns, wanted
-    return links[: _link(pairs, features, level.step, facts, limits, links)]
+    links = gazetteer.links(features, level.step, tuning.LINK_LIKENESS, tuning.LINK_MARGIN)
+    return links[: _keep_in_range(links, facts, limits)]
 
 
 @kernel
-def _link(
-    pairs: np.ndarray,
-    features: np.ndarray,
-    step: int,
-    facts: tuple,
-    limits: Limits,
-    links: np.ndarray,
-) -> int:
-    """The map z -> turn z + bend conj(z) that takes a landmark's axes onto its feature's."""
-    (sites, origin_turns, wanted), count, first = facts, 0, 0
-    for number in range(len(pairs)):
-        feature, site = features[pairs[number].feature], sites[pairs[number].entry]
-        first = first if number and pairs[number - 1].feature == pairs[number].feature else count
-        ahead, aside = site.ahead, site.aside
-        factor = feature.direction * (0.5j * step / (ahead.conjugate() * aside).imag)
-        turn = factor * (aside.conjugate() - 1j * ahead.conjugate())
-        bend = factor * (1j * ahead - aside)
-        size = math.sqrt(squared(turn))
-        scale = size + math.sqrt(squared(bend))
-        cosine = (turn * origin_turns[site.view_number] * limits.middle.conjugate()).real / size
-        in_range = limits.smallest <= scale <= limits.largest and cosine >= limits.least_cosine
-        link, likeness = links[count], pairs[number].likeness
-        link.view_number, link.step = site.view_number, step
-        link.is_seed = likeness >= (
-            tuning.SEED_LIKENESS if count == first else tuning.SURE_LIKENESS
+def _keep_in_range(links: np.ndarray, facts: tuple, limits: Limits) -> int:
+    """Move those links to the front, and mark the seeds among them."""
+    (origin_turns, wanted), count = facts, 0
+    for number in range(len(links)):
+        link = links[number]
+        size = math.sqrt(squared(link.turn))
+        scale = size + math.sqrt(squared(link.bend))
+        along = (link.turn * origin_turns[link.view_number] * limits.middle.conjugate()).real
+        in_range = (
+            limits.smallest <= scale <= limits.largest and along >= limits.least_cosine * size
         )
-        link.taught, link.seen = site.place, from_plane(feature.place, step)
-        link.turn, link.bend = turn, bend
-        count += in_range and wanted[site.view_number] and _is_new(link, links[first:count])
+        if in_range and wanted[link.view_number]:
+            is_best = not count or links[count - 1].feature != link.feature
+            link.is_seed = link.likeness >= (
+                tuning.SEED_LIKENESS if is_best else tuning.SURE_LIKENESS
+            )
+            links[count], count = link, count + 1
     return count
-
-
-@inline
-def _is_new(link: Record, better: np.ndarray) -> bool:
-    """One spot of a view is a landmark at several distances and tilts."""
-    for other in better:
-        moved, turned = (other.taught - link.taught) * link.turn, other.turn - link.turn
-        if (
-            other.view_number == link.view_number
-            and squared(moved) < (2 * tuning.LINK_STEPS * link.step) ** 2
-            and squared(turned) < tuning.LINK_SHAPE**2 * squared(link.turn)
-        ):
-            return False
-    return True

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from fastrec.imaging import features
-from fastrec.imaging.features import FEATURE, LENGTH, N_VALUES, features_of
-from fastrec.imaging.lexicon import Lexicon
 from fastrec.imaging.pyramid import Pyramid
+from fastrec.indexing import features
+from fastrec.indexing.features import FEATURE, LENGTH, N_VALUES, features_of
+from fastrec.indexing.lexicon import Lexicon
 
 
 def grain(seed, shape):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.imaging.features import LENGTH, N_VALUES
+from fastrec.indexing.features import LENGTH, N_VALUES
 from fastrec.jit import inline, kernel, simd, subroutine
 
 PAIR = np.dtype([("feature", "i4"), ("entry", "i4"), ("likeness", "f4")])

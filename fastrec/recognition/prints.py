@@ -1,0 +1,183 @@
+"""What is printed on an object: its local features, with the colours round each.
+
+They need no outline. An object is taken to lie towards the middle of what is not backdrop.
+"""
+
+import bisect
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrec.imaging.noise import noise_level
+from fastrec.imaging.pyramid import STEPS, WHITE, Pyramid, from_plane
+from fastrec.imaging.reading import frozen, grey_of
+from fastrec.indexing.features import features_of
+from fastrec.indexing.landmarks import seen_under
+from fastrec.jit import inline, kernel, simd, subroutine
+from fastrec.jit.maths import LN2, log2, squared
+from fastrec.jit.records import stacked
+from fastrec.recognition import tuning
+from fastrec.recognition.framing import Framed
+from fastrec.recognition.thumbnails import DEPTH, pixel_at, thumbnail_of
+
+N_TINTS, TINT_UNIT = 8, 50  # warmth and then greenness at four spots, in these parts
+_SPOTS = np.append(0, 5 * np.exp(2j * np.pi * np.arange(3) / 3)).astype(np.complex64)
+_RIM_WAYS = tuning.CLEAR_OF_RIM * np.exp(2j * np.pi * np.arange(6) / 6)
+_HALF = 0.5 + 0.5j  # from a pixel's corner to its centre
+_LEAST_SIDE = 18  # of a plane that is searched
+
+
+class Sighted(NamedTuple):
+    """The best features in one plane of a `Print`, how surely each is the object's, and tints."""
+
+    features: np.ndarray
+    inner: np.ndarray
+    tints: np.ndarray
+
+
+class Surroundings(NamedTuple):
+    """Thumbnails of a `Print`, each with its step, and the Gaussian that the object lies in."""
+
+    colours: np.ndarray
+    colour_step: float
+    mask: np.ndarray
+    mask_step: float
+    centre: complex
+    spread: float
+
+
+class Print(NamedTuple):
+    """An image of moderate size."""
+
+    pyramid: Pyramid
+    surroundings: Surroundings
+    has_colour: bool
+    floor: float  # the faintest feature
+    print_floor: float  # and the faintest that counts as print
+
+    @classmethod
+    def of(cls, framed: Framed) -> "Print":
+        """For the part of an image that was framed."""
+        pixels, mask = framed.pixels, framed.canvas.mask.reshape(framed.painted.shape)
+        pyramid = Pyramid(grey_of(pixels if framed.has_colour else pixels[..., 0]))
+        step = pyramid.step_near(math.sqrt(math.prod(pyramid.shape)) / tuning.PRINT_SIDE)
+        if step > 1 or pixels.dtype != np.uint8:
+            pyramid = Pyramid(_bytes_of(pyramid, step))
+        scale, centre, radius = framed.step / step, framed.figure["centre"], framed.figure["radius"]
+        if not framed.stands_free:
+            (height, width), mask = framed.painted.shape, np.ones_like(mask)
+            centre, radius = complex(width - 1, height - 1) / 2, math.hypot(width, height) / 12**0.5
+        colours = framed.canvas.thumbnail, scale
+        if scale > tuning.COARSEST_TINTS:
+            colours = thumbnail_of(pixels, 2 * step)[0], 2.0
+        gaussian = (
+            (complex(centre) + _HALF) * scale - _HALF,
+            float(tuning.OBJECT_SPREAD * radius * scale),
+        )
+        top = framed.top / 255 if pixels.dtype == np.uint8 else 1
+        floor = tuning.FAINTEST_FEATURE * WHITE * max(top, tuning.LEAST_TOP)
+        noise = noise_level(_bytes_of(pyramid, 1)) * WHITE / 255
+        print_floor = max(tuning.CLEAR_FEATURE * floor, tuning.CLEAR_OF_NOISE * noise)
+        surroundings = Surroundings(*colours, mask, scale, *gaussian)
+        return cls(pyramid, surroundings, framed.has_colour, floor, print_floor)
+
+    def steps(self, print_only: bool) -> list[int]:
+        """The planes in which a query's features are sought."""
+        least = tuning.PRINTED_SIDE if print_only else _LEAST_SIDE
+        return [s for s in tuning.QUERY_STEPS if s == 1 or min(self.pyramid.shape) >= least * s]
+
+    def sighted(self, step: int, print_only: bool) -> Sighted:
+        """As a query. A feature that is faint, or takes in the outline, is no part of the print."""
+        features = features_of(
+            self.pyramid.plane(step), self.print_floor if print_only else self.floor
+        )
+        inner, tints = np.empty(len(features)), np.empty((len(features), N_TINTS), np.int8)
+        _appraise(self.surroundings, features, step, print_only, inner, tints)
+        few = tuning.FEW_CHECKED if print_only else tuning.FEW_VOTING
+        count = max(math.prod(self.pyramid.shape) // tuning.PIXELS_A_FEATURE, few) // step
+        best = _greatest(features["contrast"] * inner, count)
+        return Sighted(features.take(best), inner[best], tints.take(best, axis=0))
+
+    def landmarks(self) -> tuple[np.ndarray, np.ndarray]:
+        """As a view: `LANDMARK`s from the centre, at several distances and tilts, with tints."""
+        side, drawings = min(self.pyramid.shape), list[tuple[float, float, float]]()
+        n_axes = tuning.TILT_AXES if side >= tuning.TILTED_SIDE else 0
+        for number, size in enumerate(tuning.VIEW_SIZES):
+            if size == 1 or side >= _LEAST_SIDE * size:
+                axes = (math.pi * (n + number % 2 / 2) / n_axes for n in range(n_axes))
+                drawings += [(size, 1.0, 0.0), *((size, tuning.SHORTENING, axis) for axis in axes)]
+        landmarks, tints = zip(*(self._seen_under(*each) for each in drawings), strict=True)
+        return stacked(landmarks), np.concatenate(tints)
+
+    def _seen_under(
+        self, size: float, shortening: float, axis: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        step = STEPS[bisect.bisect(STEPS, size) - 1]
+        zoom = step / size / shortening**tuning.TILT_ZOOM
+        found, contrasts = seen_under(
+            _bytes_of(self.pyramid, step), zoom, shortening, axis, self.floor
+        )
+        _settle(self.surroundings, found, step, tints := np.empty((len(found), N_TINTS), np.int8))
+        best = _greatest(contrasts * found["inner"], int(tuning.MOST_LANDMARKS * shortening / size))
+        return found.take(best), tints.take(best, axis=0)
+
+
+def _bytes_of(pyramid: Pyramid, step: int) -> np.ndarray:
+    data, depth = pyramid.plane(step)
+    return data if depth == 1 else frozen((data.view(np.uint16) >> 8).astype(np.uint8))
+
+
+def _greatest(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` greatest that are positive."""
+    return (-values).argsort(kind="stable")[: min(count, np.count_nonzero(values))]
+
+
+@inline
+def _pixel(place: complex, step: float, shape: tuple) -> int:
+    """The number of the thumbnail's pixel that is nearest to a place."""
+    column, row = int((place.real + 0.5) / step), int((place.imag + 0.5) / step)
+    return int(min(max(row, 0), shape[0] - 1) * shape[1] + min(max(column, 0), shape[1] - 1))
+
+
+@subroutine
+def _look_round(
+    near: Surroundings, place: complex, ahead: complex, aside: complex, tints: np.ndarray
+) -> float:
+    """Fill in a feature's tints, and return how surely it is the object's."""
+    logs = simd.scratch(DEPTH, np.float32)
+    for spot in range(len(_SPOTS)):
+        at = place + _SPOTS[spot].real * ahead + _SPOTS[spot].imag * aside
+        colour = pixel_at(near.colours, _pixel(at, near.colour_step, near.colours.shape))
+        simd.store(logs, 0, log2(colour + tuning.TINT_DARK) * (LN2 * TINT_UNIT))
+        warmth, green = logs[0] - logs[2], (2 * logs[1] - logs[0] - logs[2]) * 0.75**0.5
+        tints[spot] = round(min(max(warmth, -127), 127))
+        tints[len(_SPOTS) + spot] = round(min(max(green, -127), 127))
+    return math.exp(-squared(place - near.centre) / (2 * near.spread**2))
+
+
+@kernel
+def _appraise(
+    near: Surroundings,
+    features: np.ndarray,
+    step: int,
+    print_only: bool,
+    inner: np.ndarray,
+    tints: np.ndarray,
+) -> None:
+    for n in range(len(features)):
+        place, ahead = from_plane(features[n].place, step), features[n].direction * step
+        inner[n] = _look_round(near, place, ahead, ahead * 1j, tints[n])
+        for way in _RIM_WAYS[: len(_RIM_WAYS) * print_only]:
+            inner[n] *= near.mask.reshape(-1)[
+                _pixel(place + way * step, near.mask_step, near.mask.shape)
+            ]
+
+
+@kernel
+def _settle(near: Surroundings, landmarks: np.ndarray, step: int, tints: np.ndarray) -> None:
+    """Move landmarks from a plane's pixels to the print's, counted from the object's centre."""
+    for n in range(len(landmarks)):
+        own, place = landmarks[n], from_plane(landmarks[n].place, step)
+        own.place, own.ahead, own.aside = place - near.centre, own.ahead * step, own.aside * step
+        own.inner = _look_round(near, place, complex(own.ahead), complex(own.aside), tints[n])
