@@ -171,7 +171,9 @@ def identify_in_colour(size, ground):
 
 def identify_a_batch():
     recognizer, queries = Recognizer().fit(*turntable(16)), turntable(120)[0][::4]
-    return lambda: list(recognizer.identify_many(queries)), lambda: list(map(recognizer.identify, queries))
+    return lambda: list(recognizer.identify_many(queries)), lambda: list(
+        map(recognizer.identify, queries)
+    )
 
 
 def identify_ten_times_the_views():

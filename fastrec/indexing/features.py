@@ -52,41 +52,43 @@ _POINTS, _WEIGHTS, _ORDERS = _harmonics()
 _SAMPLE_ROOM, _VALUE_ROOM = len(_POINTS) * LANES, N_VALUES * LANES
 
 
-class _Room(NamedTuple):
-    """Working space for some rows of a plane."""
+class Room(NamedTuple):
+    """Working space for some rows of a plane, and the `FEATURE`s that were last `found` in it."""
 
     row: np.ndarray
     smooth: np.ndarray
+    smooth_bytes: np.ndarray
     response: np.ndarray
+    found: np.ndarray
+
+    @classmethod
+    def of(cls, n_rows: int, width: int) -> "Room":
+        """For this many rows of this width, or less."""
+        stride = padded(width + _INSET)
+        smooth = np.empty((n_rows + 2 * _CONTEXT + 1) * stride, np.uint16)
+        row, response = np.empty(stride + SLACK, np.float32), np.empty(len(smooth), np.float32)
+        found = np.empty((n_rows // (_SPAN + 1) + 1) * (width // (_SPAN + 1) + 1), FEATURE)
+        return cls(row, smooth, smooth.view(np.uint8), response, found)
 
 
 def features_of(plane: Plane, floor: float, rows: range | None = None) -> np.ndarray:
     """The `FEATURE`s in these rows of a plane whose second differences exceed `floor`."""
-    height, width = len(plane.data), plane.data.shape[1] // plane.depth
-    first, stop = (0, height) if rows is None else (rows.start, rows.stop)
-    top, bottom = max(first - _CONTEXT, 0), min(stop + _CONTEXT, height)
-    first, stop = max(first, _INSET), min(stop, height - _INSET)
-    if first >= stop or width <= 2 * _INSET:
-        return np.zeros(0, FEATURE)
-    shape = bottom - top + 1, padded(width + _INSET)
-    row = np.empty(shape[1] + SLACK, np.float32)
-    room = _Room(row, np.zeros(shape, np.uint16), np.zeros(shape, np.float32))
-    found = np.empty(((stop - first) // (_SPAN + 1) + 1) * (width // (_SPAN + 1) + 1), FEATURE)
-    count = _find(plane, (top, first, stop), floor, room, room.smooth.view(np.uint8), found)
-    return found[:count].copy()
+    rows = range(len(plane.data)) if rows is None else rows
+    room = Room.of(len(rows), plane.data.shape[1] // plane.depth)
+    return room.found[: find_features(plane, (rows.start, rows.stop), floor, room)]
 
 
 @subroutine
-def _smooth(plane: Plane, top: int, room: _Room) -> None:
-    n_rows, stride = room.smooth.shape
+def _smooth(plane: Plane, top: int, row: np.ndarray, smooth: np.ndarray) -> None:
+    n_rows, stride = smooth.shape
     for y in range(n_rows):
-        blend_rows(plane, top + y - 2, _SMOOTHING, room.row)
+        blend_rows(plane, top + y - 2, _SMOOTHING, row)
         for x in range(0, stride, LANES):
             blend = zeros()
             for tap in range(len(_SMOOTHING)):
-                blend += simd.load(room.row, MARGIN + x + tap - 2, LANES) * _SMOOTHING[tap]
+                blend += simd.load(row, MARGIN + x + tap - 2, LANES) * _SMOOTHING[tap]
             pixels = simd.convert(simd.convert(blend, np.int32), np.uint16)
-            simd.store(room.smooth, y * stride + x, pixels)
+            simd.store(smooth, y * stride + x, pixels)
 
 
 @inline
@@ -180,18 +182,21 @@ def _describe(smooth: Plane, features: np.ndarray) -> None:
 
 
 @kernel
-def _find(
-    plane: Plane,
-    rows: tuple[int, int, int],  # the first that is read, and the first and stop of those searched
-    floor: float,
-    room: _Room,
-    smooth_bytes: np.ndarray,
-    found: np.ndarray,
-) -> int:
-    (top, first, stop), width = rows, plane.data.shape[1] // plane.depth
-    _smooth(plane, top, room)
-    _respond(room.smooth, room.response)
-    count = _pick(room.response, (first - top, stop - top), width, floor * floor, found)
+def find_features(plane: Plane, rows: tuple[int, int], floor: float, room: Room) -> int:
+    """`features_of` for kernels: it fills `room.found`, and returns their number."""
+    height, width = len(plane.data), plane.data.shape[1] // plane.depth
+    top, bottom = max(rows[0] - _CONTEXT, 0), min(rows[1] + _CONTEXT, height)
+    first, stop = max(rows[0], _INSET), min(rows[1], height - _INSET)
+    if first >= stop or width <= 2 * _INSET:
+        return 0
+    n_rows, stride, found = bottom - top + 1, padded(width + _INSET), room.found
+    smooth = room.smooth[: n_rows * stride].reshape(n_rows, stride)
+    smooth_bytes = room.smooth_bytes[: 2 * smooth.size].reshape(n_rows, 2 * stride)
+    room.response[: smooth.size] = 0
+    response = room.response[: smooth.size].reshape(n_rows, stride)
+    _smooth(plane, top, room.row, smooth)
+    _respond(smooth, response)
+    count = _pick(response, (first - top, stop - top), width, floor * floor, found)
     for start in range(0, count, LANES):
         _describe(Plane(smooth_bytes, 2), found[start : min(start + LANES, count)])
     for number in range(count):

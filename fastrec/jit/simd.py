@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from fastrec.jit.compiler import shared
 from fastrec.jit.vector_type import Vector as VectorType
 from fastrec.jit.vector_type import call_llvm, common, compare, maximum, minimum, shuffle, spread
 
@@ -24,6 +25,7 @@ _INDEX = ir.IntType(32)
 __all__ = ["LANES", "Vector", "maximum", "minimum"]
 
 
+@shared
 def padded(count: int, multiple: int = LANES) -> int:
     """`count` rounded up to whole vectors."""
     return -(-count // multiple) * multiple

@@ -4,6 +4,7 @@ They need no outline. An object is taken to lie towards the middle of what is no
 """
 
 import bisect
+import functools
 import math
 from typing import NamedTuple
 
@@ -13,10 +14,9 @@ from fastrec.imaging.noise import noise_level
 from fastrec.imaging.pyramid import STEPS, WHITE, Pyramid, from_plane
 from fastrec.imaging.reading import frozen, grey_of
 from fastrec.indexing.features import features_of
-from fastrec.indexing.landmarks import seen_under
+from fastrec.indexing.landmarks import LANDMARK, Easel, draw_landmarks
 from fastrec.jit import inline, kernel, simd, subroutine
 from fastrec.jit.maths import LN2, log2, squared
-from fastrec.jit.records import stacked
 from fastrec.recognition import tuning
 from fastrec.recognition.framing import Framed
 from fastrec.recognition.thumbnails import DEPTH, pixel_at, thumbnail_of
@@ -25,6 +25,8 @@ N_TINTS, TINT_UNIT = 8, 50  # warmth and then greenness at four spots, in these 
 _SPOTS = np.append(0, 5 * np.exp(2j * np.pi * np.arange(3) / 3)).astype(np.complex64)
 _RIM_WAYS = tuning.CLEAR_OF_RIM * np.exp(2j * np.pi * np.arange(6) / 6)
 _HALF = 0.5 + 0.5j  # from a pixel's corner to its centre
+_DRAWING = np.dtype([("zoom", "f8"), ("shortening", "f8"), ("axis", "f8"), ("most", "i8")])
+_HALVINGS = 24
 _LEAST_SIDE = 18  # of a plane that is searched
 
 
@@ -89,38 +91,40 @@ class Print(NamedTuple):
 
     def sighted(self, step: int, print_only: bool) -> Sighted:
         """As a query. A feature that is faint, or takes in the outline, is no part of the print."""
-        features = features_of(
-            self.pyramid.plane(step), self.print_floor if print_only else self.floor
-        )
-        inner, tints = np.empty(len(features)), np.empty((len(features), N_TINTS), np.int8)
-        _appraise(self.surroundings, features, step, print_only, inner, tints)
+        floor = self.print_floor if print_only else self.floor
         few = tuning.FEW_CHECKED if print_only else tuning.FEW_VOTING
-        count = max(math.prod(self.pyramid.shape) // tuning.PIXELS_A_FEATURE, few) // step
-        best = _greatest(features["contrast"] * inner, count)
-        return Sighted(features.take(best), inner[best], tints.take(best, axis=0))
+        most = max(math.prod(self.pyramid.shape) // tuning.PIXELS_A_FEATURE, few) // step
+        features = features_of(self.pyramid.plane(step), floor)
+        inner, worth = np.empty(len(features)), np.empty(len(features), np.float32)
+        seen = Sighted(features, inner, np.empty((len(features), N_TINTS), np.int8))
+        count = _keep_best(self.surroundings, seen, (step, most, print_only), worth)
+        return Sighted(features[:count], inner[:count], seen.tints[:count])
 
     def landmarks(self) -> tuple[np.ndarray, np.ndarray]:
         """As a view: `LANDMARK`s from the centre, at several distances and tilts, with tints."""
-        side, drawings = min(self.pyramid.shape), list[tuple[float, float, float]]()
-        n_axes = tuning.TILT_AXES if side >= tuning.TILTED_SIDE else 0
-        for number, size in enumerate(tuning.VIEW_SIZES):
-            if size == 1 or side >= _LEAST_SIDE * size:
-                axes = (math.pi * (n + number % 2 / 2) / n_axes for n in range(n_axes))
-                drawings += [(size, 1.0, 0.0), *((size, tuning.SHORTENING, axis) for axis in axes)]
-        landmarks, tints = zip(*(self._seen_under(*each) for each in drawings), strict=True)
-        return stacked(landmarks), np.concatenate(tints)
+        plans, count = _plans(min(self.pyramid.shape)), 0
+        most = sum(plan["most"].sum() for plan in plans.values())
+        kept = np.empty(most, LANDMARK), np.empty((most, N_TINTS), np.int8)
+        easel = Easel.of(_bytes_of(self.pyramid, 1), tuning.SHORTENING**-tuning.TILT_ZOOM)
+        for step, plan in plans.items():
+            grey = _bytes_of(self.pyramid, step)
+            count = _learn(self.surroundings, (grey, step, self.floor), plan, easel, kept, count)
+        return kept[0][:count].copy(), kept[1][:count].copy()
 
-    def _seen_under(
-        self, size: float, shortening: float, axis: float
-    ) -> tuple[np.ndarray, np.ndarray]:
+
+@functools.cache
+def _plans(side: int) -> dict[int, np.ndarray]:
+    """The `_DRAWING`s to make of each plane, for a print whose shorter side is this long."""
+    plans, n_axes = dict[int, list](), tuning.TILT_AXES if side >= tuning.TILTED_SIDE else 0
+    sizes = [size for size in tuning.VIEW_SIZES if size == 1 or side >= _LEAST_SIDE * size]
+    for number, size in enumerate(sizes):
         step = STEPS[bisect.bisect(STEPS, size) - 1]
-        zoom = step / size / shortening**tuning.TILT_ZOOM
-        found, contrasts = seen_under(
-            _bytes_of(self.pyramid, step), zoom, shortening, axis, self.floor
-        )
-        _settle(self.surroundings, found, step, tints := np.empty((len(found), N_TINTS), np.int8))
-        best = _greatest(contrasts * found["inner"], int(tuning.MOST_LANDMARKS * shortening / size))
-        return found.take(best), tints.take(best, axis=0)
+        axes = (math.pi * (n + number % 2 / 2) / n_axes for n in range(n_axes))
+        for shortening, axis in (1.0, 0.0), *((tuning.SHORTENING, axis) for axis in axes):
+            zoom = step / size / shortening**tuning.TILT_ZOOM
+            most = int(tuning.MOST_LANDMARKS * shortening / size)
+            plans.setdefault(step, []).append((zoom, shortening, axis, most))
+    return {step: np.array(plan, _DRAWING) for step, plan in plans.items()}
 
 
 def _bytes_of(pyramid: Pyramid, step: int) -> np.ndarray:
@@ -128,9 +132,16 @@ def _bytes_of(pyramid: Pyramid, step: int) -> np.ndarray:
     return data if depth == 1 else frozen((data.view(np.uint16) >> 8).astype(np.uint8))
 
 
-def _greatest(values: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` greatest that are positive."""
-    return (-values).argsort(kind="stable")[: min(count, np.count_nonzero(values))]
+@subroutine
+def _bar(worth: np.ndarray, most: int) -> float:
+    """By bisection, the least value from 0 that no more than `most` exceed."""
+    low, high = 0.0, WHITE * 4.0
+    for _ in range(_HALVINGS):
+        middle, count = (low + high) / 2, 0
+        for value in worth:
+            count += value > middle
+        low, high = (middle, high) if count > most else (low, middle)
+    return high
 
 
 @inline
@@ -138,6 +149,11 @@ def _pixel(place: complex, step: float, shape: tuple) -> int:
     """The number of the thumbnail's pixel that is nearest to a place."""
     column, row = int((place.real + 0.5) / step), int((place.imag + 0.5) / step)
     return int(min(max(row, 0), shape[0] - 1) * shape[1] + min(max(column, 0), shape[1] - 1))
+
+
+@inline
+def _inner(near: Surroundings, place: complex) -> float:
+    return math.exp(-squared(place - near.centre) / (2 * near.spread**2))
 
 
 @subroutine
@@ -153,31 +169,55 @@ def _look_round(
         warmth, green = logs[0] - logs[2], (2 * logs[1] - logs[0] - logs[2]) * 0.75**0.5
         tints[spot] = round(min(max(warmth, -127), 127))
         tints[len(_SPOTS) + spot] = round(min(max(green, -127), 127))
-    return math.exp(-squared(place - near.centre) / (2 * near.spread**2))
+    return _inner(near, place)
 
 
 @kernel
-def _appraise(
-    near: Surroundings,
-    features: np.ndarray,
-    step: int,
-    print_only: bool,
-    inner: np.ndarray,
-    tints: np.ndarray,
-) -> None:
+def _keep_best(
+    near: Surroundings, seen: Sighted, terms: tuple[int, int, bool], worth: np.ndarray
+) -> int:
+    """Appraise the features, and move those with most contrast on the object to the front."""
+    (features, inner, tints), (step, most, print_only), count = seen, terms, 0
+    mask = near.mask.reshape(-1)
     for n in range(len(features)):
         place, ahead = from_plane(features[n].place, step), features[n].direction * step
         inner[n] = _look_round(near, place, ahead, ahead * 1j, tints[n])
         for way in _RIM_WAYS[: len(_RIM_WAYS) * print_only]:
-            inner[n] *= near.mask.reshape(-1)[
-                _pixel(place + way * step, near.mask_step, near.mask.shape)
-            ]
+            inner[n] *= mask[_pixel(place + way * step, near.mask_step, near.mask.shape)]
+        worth[n] = features[n].contrast * inner[n]
+    bar = _bar(worth, most)
+    for n in range(len(features)):
+        features[count], inner[count] = features[n], inner[n]
+        simd.store(tints, count * N_TINTS, simd.load(tints, n * N_TINTS, N_TINTS))
+        count += worth[n] > bar
+    return count
 
 
 @kernel
-def _settle(near: Surroundings, landmarks: np.ndarray, step: int, tints: np.ndarray) -> None:
-    """Move landmarks from a plane's pixels to the print's, counted from the object's centre."""
-    for n in range(len(landmarks)):
-        own, place = landmarks[n], from_plane(landmarks[n].place, step)
-        own.place, own.ahead, own.aside = place - near.centre, own.ahead * step, own.aside * step
-        own.inner = _look_round(near, place, complex(own.ahead), complex(own.aside), tints[n])
+def _learn(
+    near: Surroundings,
+    source: tuple[np.ndarray, int, float],  # a plane's bytes, its step, and the faintest feature
+    plan: np.ndarray,
+    easel: Easel,
+    kept: tuple[np.ndarray, np.ndarray],
+    count: int,
+) -> int:
+    """Add each drawing's best landmarks, counted from the object's centre, and their tints.
+
+    One call for many drawings leaves the GIL to the threads that teach other views.
+    """
+    (grey, step, floor), (landmarks, tints), worth = source, kept, easel.room.response
+    for drawing in plan:
+        sight = drawing.zoom, drawing.shortening, drawing.axis
+        found = easel.landmarks[: draw_landmarks(grey, sight, floor, easel)]
+        for n in range(len(found)):
+            worth[n] = easel.room.found[n].contrast * _inner(near, from_plane(found[n].place, step))
+        bar = _bar(worth[: len(found)], drawing.most)
+        for n in range(len(found)):
+            if worth[n] > bar:
+                own, place = found[n], from_plane(found[n].place, step)
+                ahead, aside = complex(own.ahead * step), complex(own.aside * step)
+                own.place, own.ahead, own.aside = place - near.centre, ahead, aside
+                own.inner = _look_round(near, place, ahead, aside, tints[count])
+                landmarks[count], count = own, count + 1
+    return count
