@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastrec import drawing as drawing
+    from fastrec.calibrating import Calibration
     from fastrec.geometry.poses import Pose
     from fastrec.loading import load
     from fastrec.locator import Locator
@@ -15,10 +16,11 @@ if TYPE_CHECKING:
     from fastrec.recognizer import Recognizer
     from fastrec.results import Identity, Match
 
-__all__ = ["Identity", "Locator", "Match", "Pose", "Recognizer", "load", "set_threads"]
+__all__ = ["Calibration", "Identity", "Locator", "Match", "Pose", "Recognizer", "load", "set_threads"]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "Calibration": "calibrating",
     "Identity": "results",
     "Locator": "locator",
     "Match": "results",

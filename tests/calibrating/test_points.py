@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fastrec import Calibration, Pose
+from tests.calibrating.simulated import Pinhole
+
+SPOTS = np.array([(40, 50), (600, 70), (580, 440), (70, 420), (300, 200), (200, 350)], float)
+SQUARE = [(0, 0), (100, 0), (100, 100), (0, 100)]
+
+
+@given(st.integers(2, 6), st.floats(-180, 180), st.booleans())
+def test_any_number_of_points_gives_a_turn_and_a_scale(count, angle, mirrored):
+    world = Pose(4e4, -300, angle, 0.2).to_image(SPOTS @ [1, -1j if mirrored else 1j])
+    world = np.column_stack([world.real, world.imag])
+    told = mirrored if count == 2 else None
+    calibration = Calibration.from_points(SPOTS[:count], world[:count], told)
+    assert calibration.model == {2: "similarity", 3: "affine"}.get(count, "perspective")
+    assert calibration.mirrored == mirrored and calibration.residual < 1e-4
+    np.testing.assert_allclose(calibration.to_world(SPOTS), world, atol=1e-4)
+    np.testing.assert_allclose(calibration.to_pixels(world[0]), SPOTS[0], atol=1e-4)
+
+
+def test_four_points_give_perspective_unless_three_lie_on_a_line():
+    world = Pinhole(lens=(0, 0)).world_of(SPOTS)
+    found = Calibration.from_points(SPOTS[:4], world[:4]).to_world(SPOTS)
+    np.testing.assert_allclose(found, world, atol=1e-6)
+    bent = np.array([(0, 0), (50, 0), (100, 0), (0, 80)])
+    assert Calibration.from_points(3 * bent + [(0, 0), (0, 0.3), (0, 0), (0, 0)], bent).model == "affine"
+
+
+@pytest.mark.parametrize("lens", [(0, 0), (-0.3, 0.1), (0.1, 0)])
+def test_many_noisy_points_give_a_lens_only_if_there_is_one(rng, lens):
+    camera, (pixels, others) = Pinhole(lens=lens), rng.uniform(0, (640, 480), (2, 300, 2))
+    noisy = pixels + rng.normal(0, 0.1, pixels.shape)
+    calibration = Calibration.from_points(noisy, camera.world_of(pixels))
+    assert ("lens" in calibration.model) == any(lens)
+    assert calibration.residual == pytest.approx(0.1 * 2**0.5, rel=0.1)
+    assert np.abs(camera.pixels_of(calibration.to_world(others)) - others).max() < 0.1
+    far = 5 * others - 1500  # where the polynomial would fold back
+    seen = np.isfinite(world := calibration.to_world(far)).all(axis=1)
+    np.testing.assert_allclose(calibration.to_pixels(world[seen]), far[seen], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "millimetres", "cause"),
+    [
+        ([(1, 2)], [(3, 4)], "from 2 to"),
+        ([(1, 2), (1, 2)], [(0, 0), (1, 1)], "one place in pixels"),
+        ([(1, 2), (5, 2)], [(1, 1), (1, 1)], "one place in millimetres"),
+        ([(0, 0), (50, 50.1), (99, 99)], [(0, 0), (5, 5), (10, 10)], "on a line"),
+        (SQUARE, [SQUARE[n] for n in (0, 1, 3, 2)], "swapped"),
+        (SPOTS, SPOTS + np.outer(np.arange(6) == 4, (90, 0)), "number 5 is"),
+        (SQUARE, SQUARE[:3], "4 points in pixels but 3"),
+        ([(0, 0), (1, np.nan)], SQUARE[:2], "NaN"),
+        ([(0, 0, 0)] * 2, SQUARE[:2], r"shape \(n, 2\)"),
+    ],
+)
+def test_degenerate_points_are_refused(pixels, millimetres, cause):
+    with pytest.raises(ValueError, match=cause):
+        Calibration.from_points(pixels, millimetres)
+
+
+def test_errors_in_the_world_are_those_of_many_samples(rng):
+    camera, pixels = Pinhole((45, 0, 30)), rng.uniform(0, (640, 480), (60, 2))
+    calibration = Calibration.from_points(pixels, camera.world_of(pixels))
+    pose, std = Pose(500, 100, 70), (0.5, 0.1, 0.4)
+    (found,) = calibration.world_poses([pose], [std])
+    x, y, angle = rng.normal(pose[:3], std, (4000, 3)).T
+    ahead = 0.01 * np.c_[np.cos(np.radians(angle)), -np.sin(np.radians(angle))]
+    world, tips = (camera.world_of(np.c_[x, y] + each) for each in (0, ahead))
+    samples = np.c_[world, np.angle((tips - world) @ [1, 1j], deg=True)]
+    assert found[:3] == pytest.approx(samples.mean(axis=0), abs=0.03)
+    assert found.std == pytest.approx(samples.std(axis=0), rel=0.05)
