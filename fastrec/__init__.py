@@ -10,13 +10,25 @@ if TYPE_CHECKING:
     from fastrec import drawing as drawing
     from fastrec.calibrating import Calibration
     from fastrec.geometry.poses import Pose
+    from fastrec.imaging.frames import camera, frames
     from fastrec.loading import load
     from fastrec.locator import Locator
     from fastrec.parallel import set_threads
     from fastrec.recognizer import Recognizer
     from fastrec.results import Identity, Match
 
-__all__ = ["Calibration", "Identity", "Locator", "Match", "Pose", "Recognizer", "load", "set_threads"]
+__all__ = [
+    "Calibration",
+    "Identity",
+    "Locator",
+    "Match",
+    "Pose",
+    "Recognizer",
+    "camera",
+    "frames",
+    "load",
+    "set_threads",
+]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -26,12 +38,16 @@ _HOMES = {
     "Match": "results",
     "Pose": "geometry.poses",
     "Recognizer": "recognizer",
+    "camera": "imaging.frames",
+    "frames": "imaging.frames",
     "load": "loading",
     "set_threads": "parallel",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("fastrec")
     if name in ("datasets", "drawing", "hmm"):
         return importlib.import_module(f"fastrec.{name}")
     if name not in _HOMES:

@@ -9,57 +9,45 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Ellipse, Polygon
+from matplotlib.patches import Ellipse
 
+from fastrec import overlays
 from fastrec.geometry.poses import Pose
-from fastrec.imaging.reading import ImageLike, read_image
+from fastrec.imaging.reading import ImageLike, read_image, read_pixels
 from fastrec.lessons import Lesson
 from fastrec.locating import AppearanceModel
 from fastrec.locating.appearance import Appearance
 from fastrec.locator import Locator
 from fastrec.mixture import LevelModel
 from fastrec.mixture.teaching import LevelObject
-from fastrec.results import Match
+from fastrec.results import Match, NearMiss
 
 if TYPE_CHECKING:
     from fastrec.recognizer import Recognizer
 
-_COLOURS = colormaps["Set2"].colors[:7]  # type: ignore[attr-defined]
 _MOST_PANELS = 24
-_MOST_PIXELS = 2000  # along a side; more would only be slow
+_LEAST_PIXELS, _PANEL_PIXELS, _DOTS_AN_INCH = 1000, 500, 120  # the first two along a side
 
 
-def draw_matches(scene: ImageLike, matches: Sequence[Match], axes: Axes | None = None) -> Any:
-    """The scene with each match's outline, its x (red) and y (green) axes, label and score."""
-    grey = read_image(scene).grey
-    if axes is None:
-        aspect = min(max(grey.shape[0] / grey.shape[1], 0.2), 2)
-        axes = Figure((9, 9 * aspect), layout="constrained").subplots()
-    _show(axes, grey)
-    labels = list(dict.fromkeys(match.label for match in matches))
-    for match in matches:
-        colour = _COLOURS[labels.index(match.label) % len(_COLOURS)]
-        axes.add_patch(Polygon(match.corners, fill=False, edgecolor=colour, linewidth=1.5))
-        tips = match.view.pose.to_image(0.3 * min(match.view.shape) * np.array([1, 1j]))
-        for (x, y), hue in zip(
-            match.transform(np.c_[tips.real, tips.imag]), ("red", "lime"), strict=True
-        ):
-            axes.plot([match.x, x], [match.y, y], color=hue, linewidth=1.5)
-        axes.annotate(
-            f"{_name(match.label, match.viewpoint)}  {match.score:.2f}"
-            + (f"  tilt {match.tilt:.0f}°" if match.tilt else ""),
-            (match.x, max(match.corners[:, 1].min(), 0)),
-            (0, -2),
-            textcoords="offset points",
-            ha="center",
-            va="top",
-            fontsize=8,
-            parse_math=False,
-            bbox={"facecolor": colour, "edgecolor": "none", "pad": 1.5, "alpha": 0.9},
-            annotation_clip=False,
-            in_layout=False,
-        )
-    return axes.figure
+def draw_matches(
+    scene: ImageLike,
+    matches: Sequence[Match],
+    axes: Axes | None = None,
+    *,
+    locator: Locator | None = None,
+    misses: Sequence[NearMiss] = (),
+) -> Any:
+    """The scene with each match's outline, place, x axis, label and score, and any near misses.
+
+    Given the `locator`, it also shows which taught edges were found (green) and which not (red).
+    """
+    if locator is None:
+        pixels = read_pixels(scene)[0]
+        picture, zoom = overlays.overlay_of(pixels, matches, (), misses, _LEAST_PIXELS)
+    else:
+        pixels = overlays.pixels_for(locator, scene)
+        picture, zoom = overlays.with_edges(locator, pixels, matches, misses, _LEAST_PIXELS)
+    return _figure_of(picture, zoom, axes)
 
 
 def draw_model(estimator: "Locator | Recognizer") -> Figure:
@@ -80,7 +68,9 @@ def draw_model(estimator: "Locator | Recognizer") -> Figure:
             pose = model.repertoire.roles[seed].pose
             _draw_edges(axes, model.repertoire.features[seed], model.lessons[seed], pose)
         else:
-            _show(axes, model.lessons[view].picture().grey)
+            pixels = np.asarray(model.lessons[view].pixels)
+            zoom = min(_PANEL_PIXELS / max(pixels.shape), 1)
+            _show(axes, overlays.displayable(pixels, zoom), zoom)
         axes.set_title(names[view], fontsize=9, parse_math=False)
     notes = [f"{len(chosen)} of {len(names)} views."] if len(chosen) < len(names) else []
     if isinstance(model, LevelModel):
@@ -120,17 +110,17 @@ def draw_likelihood(locator: Locator, scene: ImageLike, match: Match) -> Figure:
 
 def draw_nearest(recognizer: "Recognizer", image: ImageLike, count: int = 5) -> Figure:
     """A query beside the taught views that are most like it."""
-    nearest = recognizer.nearest_views(image, count)
-    figure, (first, *panels) = _panels(1 + len(nearest))
-    _show(first, read_image(image).grey)
-    identity = recognizer.identify(image)
-    verdict = _name(identity.label, identity.viewpoint) if identity.known else "not known"
-    first.set_title(f"query: {verdict}", fontsize=9, fontweight="bold", parse_math=False)
-    for axes, (view, score) in zip(panels, nearest, strict=True):
-        _show(axes, recognizer.model_.lessons[view].picture().grey)
-        name = _name(recognizer.labels_[view], recognizer.viewpoints_[view])
-        axes.set_title(f"{name}  {score:.2f}", fontsize=9, parse_math=False)
-    return figure
+    return _figure_of(overlays.identified(recognizer, image, count)[1])
+
+
+def _figure_of(picture: np.ndarray, zoom: float = 1, axes: Axes | None = None) -> Any:
+    if axes is None:
+        width = min(max(picture.shape[1] / _DOTS_AN_INCH, 6), 16)
+        axes = Figure((width, width * min(max(len(picture) / picture.shape[1], 0.1), 3))).add_axes(
+            (0, 0, 1, 1)
+        )
+    _show(axes, picture, zoom)
+    return axes.figure
 
 
 def _name(label: Any, viewpoint: float | None) -> str:
@@ -144,9 +134,10 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(rows, columns, n + 1) for n in range(count)]
 
 
-def _show(axes: Axes, grey: np.ndarray) -> None:
-    (height, width), skip = grey.shape, math.ceil(max(grey.shape) / _MOST_PIXELS)
-    axes.imshow(grey[::skip, ::skip], cmap="gray", extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+def _show(axes: Axes, picture: np.ndarray, zoom: float) -> None:
+    """In the coordinates of the image that was zoomed."""
+    bottom, right = (side / zoom - 0.5 for side in picture.shape[:2])
+    axes.imshow(picture, extent=(-0.5, right, bottom, -0.5))
     axes.set_autoscale_on(False)
     axes.set_axis_off()
 

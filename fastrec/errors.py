@@ -8,6 +8,10 @@ class BadImage(ValueError):
     """An image that cannot be read, searched or learnt from."""
 
 
+class TooLarge(BadImage):
+    """An image beyond a limit."""
+
+
 class NotAnImage(BadImage, TypeError):
     """Something else where an image should be."""
 

@@ -13,7 +13,7 @@ from fastrec.cache import Arrays, Cache
 from fastrec.geometry.poses import Pose
 from fastrec.imaging.reading import Picture
 from fastrec.lessons import Lesson, Material
-from fastrec.repertoire import View
+from fastrec.repertoire import Repertoire, View
 
 Polarity = Literal["any", "same"]
 ALL_ANGLES = -180.0, 180.0
@@ -90,6 +90,13 @@ class Found(NamedTuple):
     homography: np.ndarray | None = None  # from the object's frame, if the search allowed for tilt
 
 
+class Edges(NamedTuple):
+    """A match's taught edges in the scene, as (n, 2, 2) ends, and which of them it shows."""
+
+    segments: np.ndarray
+    agree: np.ndarray
+
+
 class Comparison(NamedTuple):
     """An image against each view of a recognizer."""
 
@@ -131,9 +138,16 @@ class Method(Protocol):
 class LocatingMethod(Method, Protocol):
     """What stands behind a `Locator`."""
 
+    min_score: ClassVar[float]
+    is_flexible: ClassVar[bool]  # whether scale, tilt and polarity may vary
+
     @property
     def views(self) -> list[View]:
         """What `Found.view` counts."""
+
+    @property
+    def repertoire(self) -> Repertoire[Any]:
+        """How its lessons form those."""
 
     def find(
         self, scene: Photograph, options: SearchOptions, log_priors: np.ndarray
@@ -142,6 +156,9 @@ class LocatingMethod(Method, Protocol):
 
     def likelihoods(self, view: int, scene: Photograph, poses: list[Pose]) -> np.ndarray:
         """How well a view fits a scene at each pose."""
+
+    def edges(self, scene: Photograph, placed: list[tuple[int, np.ndarray]]) -> list[Edges]:
+        """For views, each with the matrix from its object's frame to the scene."""
 
 
 class RecognisingMethod(Method, Protocol):

@@ -101,14 +101,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def identify(self, image: ImageLike) -> Identity:
         """The taught object that the image shows, or is most like."""
-        evidence, scores_of = self._compare(image)
-        best, scores = int(evidence.argmax()), scores_of()
-        probability = float(self._posterior(evidence)[self._class_numbers[best]])
-        least = self.model_.known_score if self.known_score is None else self.known_score
-        score, viewpoint = float(scores[best]), self._viewpoint(best, scores)
-        # A stranger of the right outline fits several objects, and none of them very well.
-        known = score >= least and (probability >= _DISTINCT or score >= _UNMISTAKABLE)
-        return Identity(self.labels_[best], score, probability, known, viewpoint)
+        return self._examined(image, 0)[0]
 
     def identify_many(self, images: Iterable[ImageLike], errors: Errors = "raise") -> Iterator[Any]:
         """`identify` for each image in turn, on every core, reading a few ahead.
@@ -120,9 +113,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def nearest_views(self, image: ImageLike, count: int = 5) -> list[tuple[int, float]]:
         """The likeliest views, as their places in `labels_` and their scores."""
-        evidence, scores_of = self._compare(image)
-        scores = scores_of()
-        return [(int(n), float(scores[n])) for n in np.argsort(-evidence, kind="stable")[:count]]
+        return self._examined(image, count)[1]
 
     def predict(self, X: Iterable[ImageLike]) -> np.ndarray:
         """The best label for each image."""
@@ -206,6 +197,19 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self._check_fitted()
         bgr = arguments.is_bgr(self.channels)
         return self.model_.compare(*read_with_pixels(image, self.model_.sees_colour, bgr))
+
+    def _examined(self, image: ImageLike, count: int) -> tuple[Identity, list[tuple[int, float]]]:
+        """The identity and the nearest views, from one comparison."""
+        evidence, scores_of = self._compare(image)
+        best, scores = int(evidence.argmax()), scores_of()
+        probability = float(self._posterior(evidence)[self._class_numbers[best]])
+        least = self.model_.known_score if self.known_score is None else self.known_score
+        score, viewpoint = float(scores[best]), self._viewpoint(best, scores)
+        # A stranger of the right outline fits several objects, and none of them very well.
+        known = score >= least and (probability >= _DISTINCT or score >= _UNMISTAKABLE)
+        nearest = np.argsort(-evidence, kind="stable")[:count].tolist() if count else []
+        identity = Identity(self.labels_[best], score, probability, known, viewpoint)
+        return identity, [(view, float(scores[view])) for view in nearest]
 
     def _best_view(self, image: ImageLike) -> int:
         return int(self._compare(image).evidence.argmax())

@@ -1,11 +1,13 @@
 """What the estimators answer."""
 
+import functools
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fastrec.calibrating import WorldPose
 from fastrec.geometry.motion import matrix_of, project
 from fastrec.geometry.poses import Pose
 from fastrec.repertoire import View
@@ -24,7 +26,7 @@ class Match:
     is the standard error of (x, y, angle), in which other angles that fit about as well count too.
     `symmetry` is the number of turns that look alike: 1 for most objects, and 0 for a round one.
     `tilt` is in degrees, and 0 unless the search had a `max_tilt`; then `scale` is the size along
-    the direction that is not foreshortened.
+    the direction that is not foreshortened. `world` is in millimetres, given a calibration.
     """
 
     label: Hashable
@@ -40,6 +42,8 @@ class Match:
     symmetry: int = 1
     tilt: float = 0.0
     _homography: np.ndarray | None = field(default=None, repr=False, compare=False)
+    label_number: int = field(default=0, repr=False)  # in the order that labels were taught
+    world: WorldPose | None = None
 
     @property
     def source(self) -> int:
@@ -62,13 +66,31 @@ class Match:
         x, y = np.array([[0, right, right, 0], [0, 0, bottom, bottom]])
         return np.column_stack(project(self._matrix(), x, y))
 
+    @functools.cached_property
+    def centre(self) -> complex:
+        """Where the middle of the `source` image lands, as x + iy."""
+        return complex(*self.corners.mean(axis=0))
+
+    @property
+    def pose(self) -> Pose:
+        """x, y, angle and scale."""
+        return Pose(self.x, self.y, self.angle, self.scale)
+
+    def _from_object(self) -> np.ndarray:
+        pose = self.pose
+        return matrix_of(pose.place, pose.turn) if self._homography is None else self._homography
+
     def _matrix(self) -> np.ndarray:
-        pose, taught = Pose(self.x, self.y, self.angle, self.scale), self.view.pose
-        to_scene = (
-            matrix_of(pose.place, pose.turn) if self._homography is None else self._homography
-        )
-        matrix = to_scene @ matrix_of(taught.to_object(0), 1 / taught.turn)
+        taught = self.view.pose
+        matrix = self._from_object() @ matrix_of(taught.to_object(0), 1 / taught.turn)
         return matrix / matrix[2, 2]
+
+
+class NearMiss(NamedTuple):
+    """What was almost a match, and why it was not."""
+
+    match: Match
+    reason: str
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from fastrec.errors import BadImage
 from fastrec.geometry.poses import Pose, wrapped
 from fastrec.imaging.reading import ImageLike, read_image
 
+_AROUND = np.array([[0], [-0.5], [0.5], [-0.5j], [0.5j]])  # a pixel's centre and sides
 _SAME_SCALE = 0.03  # the share by which a robot's distances may differ from a grid's
 
 
@@ -96,7 +97,9 @@ class Calibration:
         change = similarity(own, world, is_flipped)
         scale = math.sqrt(abs(np.linalg.det(change)))
         if not abs(scale - 1) < _SAME_SCALE:
-            raise ValueError(f"these points' distances are {1 / scale:.3f} times the calibrated ones")
+            raise ValueError(
+                f"these points' distances are {1 / scale:.3f} times the calibrated ones"
+            )
         camera = replace(self.camera, homography=self.camera.homography @ change)
         misfit = math.sqrt(np.mean(np.abs(camera.pixels_of(world) - seen) ** 2))
         return replace(
@@ -133,13 +136,15 @@ class Calibration:
         """For poses with standard errors in x, y and angle; `None` beyond the horizon."""
         places, turns = np.array([(each.place, each.turn / each.scale) for each in poses]).T
         std_x, std_y, std_angle = np.transpose(errors)
-        world, left, right, up, down = self.camera.world_of(places + [[0], [-0.5], [0.5], [-0.5j], [0.5j]])
+        world, left, right, up, down = self.camera.world_of(places + _AROUND)
         per_x, per_y = right - left, down - up
         ahead = turns.real * per_x + turns.imag * per_y
         by_x, by_y = np.hypot(std_x, self.error) * per_x, np.hypot(std_y, self.error) * per_y
         stretch = np.abs((per_x.conj() * per_y).imag) / np.abs(ahead) ** 2  # of a small turn
         std = np.hypot(by_x.real, by_y.real), np.hypot(by_x.imag, by_y.imag), std_angle * stretch
-        rows = np.transpose([world.real, world.imag, wrapped(np.angle(ahead, deg=True)), *std]).tolist()
+        rows = np.transpose(
+            [world.real, world.imag, wrapped(np.angle(ahead, deg=True)), *std]
+        ).tolist()
         return [
             None if math.isnan(angle) else WorldPose(x, y, angle, (a, b, c))
             for x, y, angle, a, b, c in rows
@@ -157,12 +162,16 @@ class Calibration:
         homography, lens = np.array(entry["homography"], float), tuple(map(float, entry["lens"]))
         camera = Camera(homography, complex(*entry["centre"]), float(entry["radius"]), lens)
         figures = [float(entry[name]) for name in ("residual", "millimetres_per_pixel", "error")]
-        is_finite = np.isfinite([*homography.flat, *lens, *figures, camera.centre, camera.radius]).all()
+        is_finite = np.isfinite(
+            [*homography.flat, *lens, *figures, camera.centre, camera.radius]
+        ).all()
         is_proper = is_finite and homography.shape == (3, 3) and np.linalg.det(homography) != 0
         require(is_proper and camera.radius > 0, "its calibration is wrong")
         shape = entry["shape"] and (int(entry["shape"][0]), int(entry["shape"][1]))
         residual, pitch, error = figures
-        return cls(camera, str(entry["model"]), int(entry["n_points"]), residual, pitch, error, shape)
+        return cls(
+            camera, str(entry["model"]), int(entry["n_points"]), residual, pitch, error, shape
+        )
 
     def _world_of(self, pixels: np.ndarray) -> np.ndarray:
         if not np.isfinite(world := self.camera.world_of(pixels)).all():
@@ -185,7 +194,10 @@ def _pairs_of(points: np.ndarray) -> np.ndarray:
 
 
 def _paired(pixels: Any, millimetres: Any) -> tuple[np.ndarray, np.ndarray]:
-    seen, world = _points_of(pixels, "pixels").ravel(), _points_of(millimetres, "millimetres").ravel()
+    seen, world = (
+        _points_of(pixels, "pixels").ravel(),
+        _points_of(millimetres, "millimetres").ravel(),
+    )
     if len(seen) != len(world):
         raise ValueError(f"there are {len(seen)} points in pixels but {len(world)} in millimetres")
     if not 2 <= len(seen) <= MAX_POINTS:

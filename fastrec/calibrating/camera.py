@@ -1,7 +1,7 @@
 """How a camera sees a plane. Points are complex numbers, x + iy.
 
-    ideal = homography(world)
-    pixel = centre + (ideal - centre) (1 + k1 r^2 + k2 r^4 + k3 r^6), r = |ideal - centre| / radius
+ideal = homography(world)
+pixel = centre + (ideal - centre) (1 + k1 r^2 + k2 r^4 + k3 r^6), r = |ideal - centre| / radius
 """
 
 import functools
@@ -36,7 +36,9 @@ class Camera:
         if not self.lens:
             return points
         radii = np.maximum(np.abs(points - self.centre) / self.radius, 1e-12)
-        return np.asarray(self.centre + (points - self.centre) * np.interp(radii, before, after) / radii)
+        return np.asarray(
+            self.centre + (points - self.centre) * np.interp(radii, before, after) / radii
+        )
 
     @functools.cached_property
     def _inverse(self) -> np.ndarray:
@@ -47,11 +49,15 @@ class Camera:
         """Ideal radii and seen ones. Both rise, and where trust ends they go straight on."""
         seen = _TRUSTED_RADII * polyval(_TRUSTED_RADII**2, (1, *self.lens))
         slopes = np.diff(seen) / np.diff(_TRUSTED_RADII)
-        last = max(np.append(slopes < _LEAST_SLOPE, True).argmax(), 1)
+        last = max(int(np.append(slopes < _LEAST_SLOPE, True).argmax()), 1)
         ideal, seen = _TRUSTED_RADII[: last + 1], seen[: last + 1]
-        return np.append(ideal, ideal[-1] + _FAR), np.append(seen, seen[-1] + _FAR * slopes[last - 1])
+        return np.append(ideal, ideal[-1] + _FAR), np.append(
+            seen, seen[-1] + _FAR * slopes[last - 1]
+        )
 
 
 def _mapped(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
-    x, y, depth = (row[0] * points.real + row[1] * points.imag + row[2] for row in homography.tolist())
+    x, y, depth = (
+        row[0] * points.real + row[1] * points.imag + row[2] for row in homography.tolist()
+    )
     return np.asarray((x + 1j * y) * (1 / np.where(depth > 0, depth, np.nan)))

@@ -41,7 +41,10 @@ def _round_blobs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     areas = np.bincount(numbers)
 
     def means(values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.bincount(numbers, values.real) + 1j * np.bincount(numbers, values.imag)) / areas
+        return (
+            np.asarray(np.bincount(numbers, values.real) + 1j * np.bincount(numbers, values.imag))
+            / areas
+        )
 
     spokes = places - (centres := means(places))[numbers]
     total, uneven = means(spokes * spokes.conj()).real + 1 / 6, np.abs(means(spokes**2))

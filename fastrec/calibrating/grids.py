@@ -22,10 +22,14 @@ def grid_in(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     attempts = ((lattice_of(dots.centres, dots.areas), dots) for dots in candidate_dots(grey))
     lattice, dots = max(attempts, key=lambda attempt: len(attempt[0]))
     cells, members = np.array(list(lattice), complex), list(lattice.values())
-    if len(cells) < _FEWEST or len(cells) < _LEAST_FILL * (cells.real.max() + 1) * (cells.imag.max() + 1):
+    if len(cells) < _FEWEST or len(cells) < _LEAST_FILL * (cells.real.max() + 1) * (
+        cells.imag.max() + 1
+    ):
         raise BadImage(_NO_GRID)
     try:
-        pixels, cells = _measured(Dots(dots.image, dots.centres[members], dots.areas[members]), cells)
+        pixels, cells = _measured(
+            Dots(dots.image, dots.centres[members], dots.areas[members]), cells
+        )
     except ValueError:
         raise BadImage(_NO_GRID) from None
     return pixels, cells
@@ -39,7 +43,9 @@ def _measured(dots: Dots, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if np.sqrt(np.mean((rough.errors / np.abs(across)) ** 2)) > _WORST_ERROR:
         raise ValueError
     steps = zip(across.tolist(), down.tolist(), strict=True)
-    pixels = np.array([exact_centre(dots.image, *each) for each in zip(dots.centres, steps, strict=True)])
+    pixels = np.array(
+        [exact_centre(dots.image, *each) for each in zip(dots.centres, steps, strict=True)]
+    )
     radius = np.median(np.sqrt(dots.areas / (np.pi * np.abs((across.conj() * down).imag))))
     pixels -= _centroid_shifts(rough, cells, radius)
     pixels, cells = pixels[np.isfinite(pixels)], cells[np.isfinite(pixels)]
@@ -52,7 +58,9 @@ def _measured(dots: Dots, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _centroid_shifts(fit: Fit, cells: np.ndarray, radius: float) -> np.ndarray:
     """Under perspective, the centroid of a circle's image is not the image of its centre."""
-    rims = fit.camera.pixels_of(cells[:, None] + radius * _RIM) - fit.camera.pixels_of(cells)[:, None]
+    rims = (
+        fit.camera.pixels_of(cells[:, None] + radius * _RIM) - fit.camera.pixels_of(cells)[:, None]
+    )
     following = np.roll(rims, -1, axis=1)
     areas = (rims.conj() * following).imag
     return np.asarray((areas * (rims + following) / 3).sum(axis=1) / areas.sum(axis=1))

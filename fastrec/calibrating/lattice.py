@@ -21,7 +21,9 @@ def lattice_of(centres: np.ndarray, areas: np.ndarray) -> Lattice:
     first = spokes[:, 0]
     is_aside = np.abs((spokes * first.conj()[:, None]).imag) > np.abs(spokes * first[:, None]) / 2
     second = spokes[np.arange(len(spokes)), is_aside.argmax(axis=1)]
-    unevenness = sum(np.abs(spokes + way[:, None]).min(axis=1) / np.abs(way) for way in (first, second))
+    unevenness = sum(
+        np.abs(spokes + way[:, None]).min(axis=1) / np.abs(way) for way in (first, second)
+    )
     seeds = np.argsort(unevenness + ~is_aside.any(axis=1))[:_N_SEEDS]
     lattices: list[Lattice] = []
     for seed in seeds.tolist():
@@ -44,8 +46,7 @@ def _grown(tree: KDTree, areas: np.ndarray, seed: int, steps: tuple[complex, com
             if miss < _SLACK * min(abs(across), abs(down)) and is_alike and dot not in taken:
                 lattice[cell + way], step = dot, centres[dot] - centres[own]
                 taken.add(dot)
-                handed = (step * way.real, down) if way.real else (across, step * way.imag)
-                waiting.append((cell + way, *handed))
+                waiting.append((cell + way, step * way.real or across, step * way.imag or down))
     return lattice
 
 

@@ -9,11 +9,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fastrec.cli.answering import Batch
-from fastrec.cli.tables import Entry, composed
+from fastrec.cli.answering import Run
+from fastrec.cli.feeds import Feed
+from fastrec.cli.tables import Entry
 from fastrec.cli.terminal import printable, say
 from fastrec.geometry.poses import wrapped
 from fastrec.locator import Locator
+from fastrec.station.labels import composed, labels_of
 
 _NOTHING = "(none)"
 _WIDEST_MATRIX = 25  # labels; more are listed by pairs
@@ -51,26 +53,23 @@ class Outcome(NamedTuple):
 def evaluate(estimator: Any, truth: dict[str, list[Entry]], options: dict, n_worst: int) -> int:
     """Print the report on each file's examples; returns the number of files that were bad."""
     outcomes, n_matches = [], 0
-    if locating := isinstance(estimator, Locator):
-        batch = Batch(estimator.locate_many, list(truth), **options)
-    elif any(value is not None for value in options.values()):
+    if not (locating := isinstance(estimator, Locator)) and options:
         raise ValueError("a recognizer takes no search options, such as --min-score")
-    else:
-        batch = Batch(estimator.identify_many, list(truth))
-    taught = [view.label for view in estimator.views_] if locating else estimator.labels_
+    run = Run(estimator, Feed.of_images(list(truth)), options, [])
     listed = {each.label for examples in truth.values() for each in examples if each.label}
-    if strangers := sorted(listed - set(map(composed, taught))):
+    if strangers := sorted(listed - set(labels_of(estimator))):
         say(f"warning: the model has no label {', '.join(map(repr, strangers[:5]))}")
-    for file, answer in batch:
-        shown = [each for each in truth[file] if each.label]
-        outcomes += paired(shown, answer) if locating else [Outcome(e, answer) for e in shown]
-        n_matches += len(answer) if locating else 0
+    for frame, answer in run.answers():
+        if not isinstance(answer, Exception):
+            shown, found = [each for each in truth[frame.file] if each.label], answer.results
+            outcomes += paired(shown, found) if locating else [Outcome(e, found[0]) for e in shown]
+            n_matches += len(found)
     if outcomes:
         report(outcomes, n_worst)
     if locating:
         n_extra = n_matches - sum(each.answer is not None for each in outcomes)
         print(f"\nMatches beyond the listed objects: {n_extra}")
-    return batch.n_bad
+    return run.n_bad
 
 
 def paired(examples: list[Entry], matches: list[Any]) -> list[Outcome]:
@@ -98,6 +97,10 @@ def report(outcomes: list[Outcome], n_worst: int) -> None:
     """Print accuracy, errors, confusions and the worst cases."""
     right = sum(each.right for each in outcomes)
     print(f"Accuracy: {100 * right / len(outcomes):.1f} % ({right} of {len(outcomes)})")
+    if unknown := [each.right for each in outcomes if not getattr(each.answer, "known", True)]:
+        print(f"Not known: {len(unknown)}, of which {sum(unknown)} had the right label")
+    elif hasattr(outcomes[0].answer, "known"):
+        print("Not known: 0")
     errors: dict[str, list[float]] = {}
     for each in outcomes:
         for name, value in each.errors().items():

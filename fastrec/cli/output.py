@@ -3,18 +3,13 @@
 import csv
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any
 
 from fastrec.cli.tables import FORMULA_SIGNS
 from fastrec.cli.terminal import printable
-
-Row = dict[str, Any]
-_ERRORS = "std_x", "std_y", "std_angle"
-MATCH_COLUMNS = ["x", "y", "angle", "scale", "viewpoint", "score", "probability", *_ERRORS]
-MATCH_COLUMNS += ["symmetry", "tilt"]
-IDENTITY_COLUMNS = ["known", "viewpoint", "score", "probability"]
+from fastrec.station.rows import Row
 
 
 class Format(StrEnum):
@@ -25,24 +20,16 @@ class Format(StrEnum):
     csv = "csv"
 
 
-def row_of(file: str, result: Any, columns: list[str]) -> Row:
-    """A `Match` or an `Identity` as a row; `None` gives the row of a file without matches."""
-    values = vars(result) if result else {}
-    errors = dict(zip(_ERRORS, values.get("std", ()), strict=False))
-    return {"file": file} | {name: (values | errors).get(name) for name in ["label", *columns]}
-
-
 def printer(
-    form: Format, columns: list[str], files: list[str], labels: list[Any]
+    form: Format, names: list[str], files: Iterable[str], labels: Iterable[str]
 ) -> Callable[[Row], None]:
-    """Print any header, and return the function that prints a row."""
-    names = ["file", "label", *columns]
+    """Print any header, and return the function that prints a row: a file, a label and the rest."""
     if form is Format.jsonl:
         return lambda row: print(json.dumps(row), flush=True)
     if form is Format.csv:
         return _csv_printer(names)
     widths = [max(len(printable(each)) for each in [*texts, "label"]) for texts in (files, labels)]
-    widths += [max(len(name), 8) for name in columns]
+    widths += [max(len(name), 8) for name in names[2:]]
 
     def print_row(values: Any) -> None:
         cells = [
@@ -70,5 +57,5 @@ def _csv_printer(names: list[str]) -> Callable[[Row], None]:
         writer.writerow(map(as_cell, row.values()))
         sys.stdout.flush()
 
-    print(",".join(names))
+    print(",".join(names), flush=True)
     return print_row

@@ -55,18 +55,25 @@ def save_picture(figure: Any, path: Path) -> None:
         figure.savefig(file, format=form, dpi=120, **signed)
 
 
-def overlay_paths(folder: Path, files: list[str], model: Path) -> dict[str, Path]:
-    """Where each file's picture goes: under a name that no other picture or input has."""
-    inputs = {file: Path(file).resolve() for file in files}
-    root, taken = os.path.commonpath([each.parent for each in inputs.values()]), {model.resolve()}
-    taken.update(inputs.values())
-    paths = {
-        file: folder / each.with_name(each.name + OVERLAY_SUFFIX).relative_to(root)
-        for file, each in inputs.items()
-    }
-    for path in paths.values():
-        if (target := path.resolve()) in taken or not target.name.endswith(OVERLAY_SUFFIX):
+class OverlayFolder:
+    """Where each frame's picture goes: under a name that no other picture or input has."""
+
+    def __init__(self, folder: Path, files: list[str], model: Path) -> None:
+        inputs = {file: Path(file).resolve() for file in files}
+        root = os.path.commonpath([each.parent for each in inputs.values()] or [folder])
+        self._folder, self._spared = folder, {model.resolve(), *inputs.values()}
+        self._stems = {file: folder / each.relative_to(root) for file, each in inputs.items()}
+        for parent in {folder, *(self._path_of(file, None).parent for file in files)}:
+            parent.mkdir(parents=True, exist_ok=True)
+
+    def write(self, file: str, number: int | None, picture: bytes) -> None:
+        """A picture is easily drawn again, so it is not flushed to the disk as a model is."""
+        (path := self._path_of(file, number)).unlink(missing_ok=True)
+        path.write_bytes(picture)
+
+    def _path_of(self, file: str, number: int | None) -> Path:
+        stem = self._stems.get(file) or self._folder / Path(file).name
+        path = Path(f"{stem}{'' if number is None else f'.{number:06}'}{OVERLAY_SUFFIX}")
+        if (target := path.resolve()) in self._spared or not target.name.endswith(OVERLAY_SUFFIX):
             raise ValueError(f"a picture would replace {target}; choose other --overlays")
-    for parent in {path.parent for path in paths.values()}:
-        parent.mkdir(parents=True, exist_ok=True)
-    return paths
+        return path

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fastrec.cli.pictures import OVERLAY_SUFFIX
-from fastrec.cli.tables import Entry, composed, read_table
+from fastrec.cli.tables import Entry, read_table
 from fastrec.cli.terminal import say
 from fastrec.datasets import coil_numbers
 from fastrec.imaging.decoding import image_suffixes
+from fastrec.station.labels import composed
 
 _TABLE_SUFFIXES = {".csv", ".tab", ".tsv", ".txt"}
 _WORKBOOK_SUFFIXES = {".numbers", ".ods", ".xls", ".xlsx"}

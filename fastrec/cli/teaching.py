@@ -3,21 +3,23 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import fastrec
 from fastrec.cli.tables import Entry
-from fastrec.cli.terminal import progress
+from fastrec.cli.terminal import progress, say
 from fastrec.errors import LessonError
-from fastrec.imaging.backdrop import content_of
-from fastrec.imaging.reading import read_mask, read_pixels
 from fastrec.parallel.batches import watched
+from fastrec.station import describing, teaching
+from fastrec.station.rows import kind_of
+from fastrec.station.teaching import Box
 
-Box = tuple[int, int, int, int]
 
-
-def check_examples(examples: list[Entry]) -> None:
+def check_examples(examples: list[Entry], origin: tuple[float, float] | None) -> None:
     """Refuse what would teach something other than was meant."""
+    if origin and (len(examples) > 1 or examples[0].pose):
+        raise ValueError(
+            "--origin is a point in one image that has no pose; teach that first, and the others "
+            "with --add, which aligns them to it"
+        )
     poses: dict[tuple[str, str | None], Any] = {}
     for each in examples:
         if not each.label:
@@ -44,46 +46,39 @@ class Recipe(NamedTuple):
     def loaded(self, path: Path) -> Any:
         """The estimator in a file, which the options must not contradict."""
         estimator = fastrec.load(path)
-        if self not in (Recipe(), Recipe(type(estimator).__name__.lower())):
+        if self not in (Recipe(), Recipe(kind_of(estimator))):
             raise ValueError(f"--add keeps the kind, method and colour of {path}; leave them out")
         return estimator
 
 
-def teach(estimator: Any, examples: list[Entry], crop: Box | None) -> None:
+def teach(
+    estimator: Any, examples: list[Entry], crop: Box | None, origin: tuple[float, float] | None
+) -> None:
     """Add the examples to the estimator."""
-    locating = isinstance(estimator, fastrec.Locator)
-    images, masks, poses = zip(*(_lesson(each, crop, locating) for each in examples), strict=True)
-    options = {"masks": masks, "poses": poses} if locating else {}
-    labels, viewpoints = [each.label for each in examples], [each.viewpoint for each in examples]
+    picks = [
+        teaching.Pick(
+            e.file,
+            e.label,
+            crop,
+            e.mask,
+            (*origin, 0) if origin else e.pose,
+            e.viewpoint,
+            bool(origin),
+        )
+        for e in examples
+    ]
     try:
         with progress("Teaching", len(examples)) as advance, watched(advance):
-            estimator.partial_fit(images, labels, viewpoints=viewpoints, **options)
+            teaching.teach(estimator, picks)
     except LessonError as error:
         raise ValueError(
             f"cannot learn from {examples[error.number].file}: {error.reason}"
         ) from None
 
 
-def _lesson(example: Entry, crop: Box | None, locating: bool) -> tuple[Any, Any, Any]:
-    if crop is None and example.mask is None:
-        return Path(example.file).absolute(), None, example.pose  # a worker has another folder
-    pixels, opaque = read_pixels(example.file)
-    height, width = pixels.shape[:2]
-    try:
-        mask = opaque if example.mask is None else read_mask(example.mask, (height, width))
-    except ValueError as error:
-        raise ValueError(f"{example.file}: {error}") from None
-    x, y, across, down = crop or (0, 0, width, height)
-    if not (0 <= x < x + across <= width and 0 <= y < y + down <= height):
-        raise ValueError(
-            f"--crop X Y WIDTH HEIGHT leaves {example.file}, which is {width}x{height}"
-        )
-    window = np.s_[y : y + down, x : x + across]
-    pixels = np.atleast_3d(pixels)[window][..., :3].copy()
-    mask = None if mask is None else mask[window].copy()
-    pose = example.pose and (example.pose[0] - x, example.pose[1] - y, example.pose[2])
-    if crop and pose and mask is None and locating and content_of(pixels).all():
-        mask = np.ones(pixels.shape[:2], bool)  # the crop says which pixels are the object
-    if mask is None or locating:
-        return pixels, mask, pose
-    return np.dstack([pixels, mask]), None, None
+def say_what_was_learnt(estimator: Any, labels: set[str]) -> None:
+    """A line for each of these labels."""
+    for line in describing.lines_about(
+        [e for e in describing.facts_of(estimator)["labels"] if e["label"] in labels]
+    ):
+        say(line)

@@ -20,10 +20,16 @@ def say(message: object) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def message_of(error: Exception) -> str:
+    """An error in words, without the system's number for it."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
 def complain(error: Exception, file: str = "") -> None:
     """One line about an error, which names the file that caused it."""
-    named = isinstance(error, OSError) and error.filename
-    message = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[attr-defined]
+    message = message_of(error)
     say(f"error: {message}" if file in message else f"error: {file}: {message}")
 
 
@@ -44,7 +50,7 @@ def progress(description: str, total: int | None) -> Iterator[Any]:
         yield lambda: bar.advance(task)
 
 
-def tracked(items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
+def tracked(items: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
     """The items, under a progress bar."""
     with progress(description, total) as advance:
         for item in items:

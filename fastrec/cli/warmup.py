@@ -5,6 +5,7 @@ import numpy as np
 from fastrec.hmm import GaussianHMM
 from fastrec.locator import Locator
 from fastrec.recognizer import Recognizer
+from fastrec.station.answering import answer
 from fastrec.synthetic import sample_objects
 
 _N_LABELS = 5  # more than are tried at one place, so that colour ranks them
@@ -20,7 +21,7 @@ def compile_everything() -> None:
         locator.fit([tinted] * _N_LABELS, range(_N_LABELS)).likelihoods(image, [(0, 0, 0)])
         for scene in image, image.astype(np.float32), tinted, tinted.astype(np.float32), wide:
             locator.locate(scene)
-    Locator().fit([image], [0]).locate(image, max_tilt=30)
+    answer(Locator().fit([image], [0]), image, is_drawn=True, max_tilt=30)
     Locator().fit(_snapshots(tinted), [0] * _N_SNAPSHOTS).locate(wide)
     for recognizer in Recognizer(), Recognizer.paper():
         recognizer.fit([image, tinted], range(2))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,22 +11,21 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import ExifTags, Image
 
-from fastrec.errors import BadImage
+from fastrec.errors import BadImage, TooLarge
 
 MAX_PIXELS, MAX_SIDE = 150_000_000, 250_000
-_TOO_LARGE = f"beyond the limit of {MAX_PIXELS // 10**6} megapixels"
 _TIFF_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _NO_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "WMF"}  # that Pillow lists as well
 _PNG_DEPTH_AT = 24  # the byte of a file that holds its bits for each sample
 _WHITE_IS_ZERO, _RGB = 0, 2  # TIFF's kinds of colour
 
 
-def check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int, most: int = MAX_PIXELS) -> None:
     """Refuse an image beyond the limits, before it is decoded or copied."""
-    if width * height > MAX_PIXELS:
-        raise BadImage(f"{width}x{height} is {_TOO_LARGE}")
+    if width * height > most:
+        raise TooLarge(f"{width}x{height} is beyond the limit of {most // 10**6} megapixels")
     if max(width, height) > MAX_SIDE:
-        raise BadImage(f"{width}x{height} is beyond the limit of {MAX_SIDE:,} pixels a side")
+        raise TooLarge(f"{width}x{height} is beyond the limit of {MAX_SIDE:,} pixels a side")
 
 
 @functools.cache
@@ -45,11 +45,38 @@ def _add_heif() -> None:
 
 def decode_file(path: str | os.PathLike[str], colour: bool) -> np.ndarray:
     """The pixels of a file. Without `colour` they may be grey, which is quicker."""
-    with Path(path).open("rb") as file, _refusing_damage():
+    with Path(path).open("rb") as file:
+        return decode_stream(file, colour)
+
+
+def decode_stream(file: io.BufferedReader, colour: bool, most: int = MAX_PIXELS) -> np.ndarray:
+    """The same for an open file, which may have at `most` this many pixels."""
+    with _refusing_damage():
         if file.peek(4).startswith(_TIFF_SIGNATURES):
-            return _tiff(file, None, colour)
+            return _tiff(file, None, colour, most)
         _add_heif()
-        return _pixels_of(Image.open(file), colour)
+        check_size(*(image := Image.open(file)).size, most)
+        return _pixels_of(image, colour)
+
+
+def stack_pages(path: str | os.PathLike[str]) -> int:
+    """How many images a TIFF file holds, less its previews; 0 if it cannot be read."""
+    import tifffile
+
+    with contextlib.suppress(BadImage), _refusing_damage(), tifffile.TiffFile(path) as tiff:
+        return len(_full_pages(list(tiff.pages)))
+    return 0
+
+
+def tiff_frames(file: BinaryIO) -> Iterator[np.ndarray]:
+    """The pixels of each of those."""
+    import tifffile
+
+    with _refusing_damage(), tifffile.TiffFile(file) as tiff:
+        pages = _full_pages(list(tiff.pages))
+        if tiff.is_imagej and (tiff.imagej_metadata or {}).get("images", 0) > len(tiff.pages):
+            raise BadImage("it is an ImageJ stack with one header; save it as a BigTIFF")
+        yield from (_page_pixels(file, page, True, MAX_PIXELS) for page in pages)
 
 
 def decode(image: Image.Image, colour: bool) -> np.ndarray:
@@ -67,7 +94,7 @@ def _refusing_damage() -> Iterator[None]:
     except Image.UnidentifiedImageError:
         raise BadImage("it is not an image of a known format") from None
     except Image.DecompressionBombError:
-        raise BadImage(f"it is {_TOO_LARGE}") from None
+        raise TooLarge(f"it is beyond the limit of {MAX_PIXELS // 10**6} megapixels") from None
     except (BadImage, MemoryError, ImportError):
         raise
     except Exception as error:  # damaged files make decoders raise almost anything
@@ -117,21 +144,37 @@ def _converted(image: Image.Image, colour: bool) -> np.ndarray:
     return np.asarray(image.convert("RGB" if colour and image.mode not in ("1", "L") else "L"))
 
 
-def _tiff(file: BinaryIO, number: int | None, colour: bool) -> np.ndarray:
+def _tiff(file: BinaryIO, number: int | None, colour: bool, most: int = MAX_PIXELS) -> np.ndarray:
     """The page with this number, or else the one image among any smaller previews."""
     import tifffile
 
     with tifffile.TiffFile(file, offset=0) as tiff:
         pages: list[Any] = list(tiff.pages) if number is None else [tiff.pages[number]]
-        page = max(pages, key=lambda each: (not each.is_reduced, each.size))
-        check_size(page.imagewidth, page.imagelength)
-        count = sum(each.shape[:2] == page.shape[:2] and not each.is_mask for each in pages)
-        if (count := count * page.imagedepth) > 1:
-            raise BadImage(f"it is a stack of {count} images; save the one to use on its own")
-        if page.photometric > _RGB or page.bitspersample < 8:  # Pillow converts palettes and inks
-            (image := Image.open(file)).seek(page.index)
-            return _pixels_of(image, colour)
-        return _upright(_tiff_pixels(page), page.tags.valueof(ExifTags.Base.Orientation))
+        if len(pages := _full_pages(pages)) > 1:
+            raise BadImage(
+                f"it is a stack of {len(pages)} images; save the one to use on its own, or read "
+                "them with fastrec.frames"
+            )
+        return _page_pixels(file, pages[0], colour, most)
+
+
+def _full_pages(pages: list[Any]) -> list[Any]:
+    largest = max(pages, key=lambda each: (not each.is_reduced, each.size))
+    return [
+        e for e in pages if e is largest or (e.shape[:2] == largest.shape[:2] and not e.is_mask)
+    ]
+
+
+def _page_pixels(file: BinaryIO, page: Any, colour: bool, most: int) -> np.ndarray:
+    check_size(page.imagewidth, page.imagelength, most)
+    if page.imagedepth > 1:
+        raise BadImage(
+            f"it is a stack of {page.imagedepth} images in one page; save each as a page"
+        )
+    if page.photometric > _RGB or page.bitspersample < 8:  # Pillow converts palettes and inks
+        (image := Image.open(file)).seek(page.index)
+        return _pixels_of(image, colour)
+    return _upright(_tiff_pixels(page), page.tags.valueof(ExifTags.Base.Orientation))
 
 
 def _tiff_pixels(page: Any) -> np.ndarray:

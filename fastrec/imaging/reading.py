@@ -11,7 +11,6 @@ from fastrec.imaging.decoding import check_size, decode, decode_file
 from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES
 
-ImageLike = np.ndarray | Image.Image | str | os.PathLike[str]
 _INTEGER_LUMA = 19595, 38470, 7471  # in 65536ths, as Pillow has it
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -24,9 +23,12 @@ class Picture(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """A Pillow image's pixels at one moment, or why it had none."""
+    """Pixels that are in RGB order whatever `channels` says, or why an image had none."""
 
     pixels: np.ndarray | BadImage
+
+
+ImageLike = np.ndarray | Image.Image | str | os.PathLike[str] | Decoded
 
 
 def read_image(image: ImageLike) -> Picture:
@@ -46,7 +48,7 @@ def read_with_pixels(
 
 
 def read_pixels(
-    image: "ImageLike | Decoded", colour: bool = True, bgr: bool = False
+    image: ImageLike, colour: bool = True, bgr: bool = False
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """An image's own values, as (height, width) or with colours last, and `Picture.opaque`.
 

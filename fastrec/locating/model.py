@@ -9,12 +9,12 @@ import numpy as np
 from fastrec.cache import Arrays, Cache
 from fastrec.geometry.poses import Pose
 from fastrec.lessons import Lesson, Material
-from fastrec.locating import caching
+from fastrec.locating import caching, tuning
 from fastrec.locating.appearance import Appearance
 from fastrec.locating.library import Library
-from fastrec.locating.search import edge_agreements, search
+from fastrec.locating.search import edge_agreements, search, traced
 from fastrec.locating.teaching import extended, turntables
-from fastrec.protocols import Found, Photograph, SearchOptions
+from fastrec.protocols import Edges, Found, Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, View
 
 
@@ -23,6 +23,8 @@ class AppearanceModel:
 
     name: ClassVar[str] = "gradients"
     features_version: ClassVar[int] = 3
+    min_score: ClassVar[float] = tuning.MIN_SCORE
+    is_flexible: ClassVar[bool] = True
 
     def __init__(
         self, repertoire: Repertoire[Appearance] | None = None, colour: bool = True
@@ -48,6 +50,9 @@ class AppearanceModel:
     def likelihoods(self, view: int, scene: Photograph, poses: list[Pose]) -> np.ndarray:
         """The share of a view's edges that the scene confirms, at each pose."""
         return edge_agreements(self.library.appearances[view], scene, poses)
+
+    def edges(self, scene: Photograph, placed: list[tuple[int, np.ndarray]]) -> list[Edges]:
+        return traced(scene, [(self.library.appearances[view], to) for view, to in placed])
 
     def features(self) -> Arrays:
         return self.repertoire.arrays() | caching.arrays_of(self.library)

@@ -344,3 +344,8 @@ CELLS_A_CALL = 2_000_000  # some tens of milliseconds, so that Ctrl-C is seen
 HYPOTHESES_A_THREAD, HYPOTHESES_A_CALL = 8, 1000
 REFINEMENTS_A_CLIMB = 5
 MATCHES_A_THREAD = 2
+
+# Tracing a match's edges, for pictures
+
+EDGE_IN_PLACE = 0.75  # the least cosine between its normal and the scene's
+EDGE_REACH = 0.6  # steps that it is drawn to either side

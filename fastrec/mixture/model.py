@@ -22,10 +22,9 @@ from fastrec.mixture.samples import Samples, pack, sample_grid
 from fastrec.mixture.teaching import LevelObject, fitted
 from fastrec.parallel import even_slices, thread_map
 from fastrec.parallel.batches import stream, study
-from fastrec.protocols import Found, Photograph, SearchOptions
+from fastrec.protocols import Edges, Found, Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, Role, View
 
-MIN_SCORE = 0.6
 _ALIGNMENT_SAMPLES = 4096
 _POOL_SCORE = 0.9  # other objects of a like size reach 0.8
 _Views = Repertoire[LevelObject]
@@ -41,6 +40,8 @@ class LevelModel:
     name: ClassVar[str] = "paper"
     features_version: ClassVar[int] = 1
     sees_colour: ClassVar[bool] = False
+    min_score: ClassVar[float] = 0.6
+    is_flexible: ClassVar[bool] = False
 
     n_samples: int = 512
     n_levels: int = 4
@@ -103,12 +104,6 @@ class LevelModel:
         self, scene: Photograph, options: SearchOptions, log_priors: np.ndarray
     ) -> list[Found]:
         """The most probable object (2.3) at its most likely pose (2.2), if it scores enough."""
-        if options.scales != (1, 1):
-            raise ValueError("the paper's method has no scale; leave scale_range out")
-        if options.max_tilt:
-            raise ValueError("the paper's method has no tilt; leave max_tilt out")
-        if options.polarity == "any":
-            raise ValueError("the paper's method needs the taught greys; leave polarity out")
         samples = self.sample(grey := scene.grey)
         n_points = float(samples.points[density.COUNT].sum())
         if n_points < 3:
@@ -136,7 +131,7 @@ class LevelModel:
         (row, pose), nothing = best[index], math.log(density.OUTLIER)
         ideal = max(n_points, expected[index]) * (self.objects[index].fit - nothing)
         score = float(np.clip((row[3] - n_points * nothing) / ideal, 0, 1))
-        if score < (MIN_SCORE if options.min_score is None else options.min_score):
+        if score < (self.min_score if options.min_score is None else options.min_score):
             return []
         return [Found(index, pose, self._std(index, samples, pose), score, evidence)]
 
@@ -152,6 +147,10 @@ class LevelModel:
         return density.log_likelihood(
             known.mixtures, samples.points, angle, centre.real, centre.imag
         )
+
+    def edges(self, scene: Photograph, placed: list[tuple[int, np.ndarray]]) -> list[Edges]:
+        """None, as this method knows no edges."""
+        return [Edges(np.zeros((0, 2, 2)), np.zeros(0, bool)) for _ in placed]
 
     def likelihoods(self, view: int, scene: Photograph, poses: list[Pose]) -> np.ndarray:
         """`log_likelihood` of a scene at each pose."""

@@ -57,7 +57,8 @@ def _say_of_print(clues: Clues, gallery: Gallery, beside_colour: bool) -> float:
     found = votes.borne_out.sum() / tuning.USUAL_SHARE + tuning.PLAIN_PRINT
     a = tuning.SHARE_SAY_BESIDE_COLOUR if beside_colour else tuning.SHARE_SAY
     b = tuning.MORE_PRINT_SAY if seen > taught else tuning.LESS_PRINT_SAY
-    return a * math.log(2 * found / (seen + taught)) - b * abs(math.log(seen / taught))
+    say = a * math.log(2 * found / (seen + taught)) - b * abs(math.log(seen / taught))
+    return min(say, tuning.MOST_PRINT_SAY)
 
 
 def _scores_by_votes(votes: Votes, labels: np.ndarray, best: int) -> np.ndarray:

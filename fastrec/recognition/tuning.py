@@ -112,5 +112,6 @@ SHARED_FRAME_SAY = 2.5  # for each factor e by which another label's shape is mo
 USUAL_SHARE = 0.19  # of an object's print is borne out, between two taught views
 SHARE_SAY, SHARE_SAY_BESIDE_COLOUR = 1.6, 0.75
 LESS_PRINT_SAY, MORE_PRINT_SAY = 1.2, 2.4  # blur can hide print, but little can add it
+MOST_PRINT_SAY = 0.7  # lest the same print pass on another shape
 PLAIN_PRINT = 4.5  # features
 HALF_SHARE, FEW_VOTES = 0.018, 10  # the share that scores a half, and what is added to all votes

@@ -1,6 +1,6 @@
 """Model files, as docs/model-format.md describes them."""
 
 from fastrec.storage.model_file import opened, save
-from fastrec.storage.records import ModelFile
+from fastrec.storage.records import Job, ModelFile
 
-__all__ = ["ModelFile", "opened", "save"]
+__all__ = ["Job", "ModelFile", "opened", "save"]

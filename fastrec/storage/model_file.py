@@ -9,13 +9,14 @@ import numpy as np
 
 from fastrec import arguments
 from fastrec.cache import FAR, require
+from fastrec.calibrating import Calibration
 from fastrec.imaging.decoding import check_size
 from fastrec.imaging.packing import Packed
 from fastrec.lessons import Blend, Lesson
 from fastrec.parallel import even_slices, thread_map
 from fastrec.storage import archive
 from fastrec.storage.archive import Archive, label_from
-from fastrec.storage.records import ModelFile
+from fastrec.storage.records import Job, ModelFile
 
 FORMAT_VERSION = 2
 _FEATURES = "features/"
@@ -34,6 +35,7 @@ def save(path: str | os.PathLike[str], file: ModelFile) -> None:
         "method": file.method,
         "options": file.options,
         "priors": file.priors,
+        **_job_entries(file.job),
         "features_version": file.features_version,
         "lessons": [_entry_of(lesson, streams) for part in parts for lesson in part],
     }
@@ -91,7 +93,19 @@ def _read(contents: Archive) -> ModelFile:
         [(label_from(label), prior) for label, prior in header["priors"]],
         header["features_version"],
         {name.removeprefix(_FEATURES): contents.array(name) for name in names},
+        Job(
+            header.get("search", {}),
+            [(label_from(label), own) for label, own in header.get("label_search", ())],
+            Calibration.from_json(header["calibration"]) if "calibration" in header else None,
+        ),
     )
+
+
+def _job_entries(job: Job) -> dict[str, Any]:
+    """The keys for what is set."""
+    entries = job.options, job.label_options, job.calibration and job.calibration.as_json()
+    named = zip(("search", "label_search", "calibration"), entries, strict=True)
+    return {name: entry for name, entry in named if entry}
 
 
 def _lessons(entries: Sequence[dict[str, Any]], streams: np.ndarray) -> list[Lesson]:

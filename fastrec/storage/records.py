@@ -1,13 +1,22 @@
 """What a model file holds, whatever its format."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from fastrec.cache import Arrays, Cache
+from fastrec.calibrating import Calibration
 from fastrec.lessons import Lesson
 from fastrec.protocols import Method
 
 Model = TypeVar("Model", bound=Method)
+
+
+class Job(NamedTuple):
+    """How a locator is to be used: its search options, those of single labels, and its plane."""
+
+    options: Mapping[str, Any] = {}
+    label_options: Sequence[tuple[Hashable, Mapping[str, Any]]] = ()
+    calibration: Calibration | None = None
 
 
 class ModelFile(NamedTuple):
@@ -20,6 +29,7 @@ class ModelFile(NamedTuple):
     priors: Sequence[tuple[Hashable, float]] = ()
     features_version: int | None = None
     features: Arrays | None = None
+    job: Job = Job()
 
     @classmethod
     def of(cls, estimator: str, model: Method, options: dict[str, Any]) -> "ModelFile":

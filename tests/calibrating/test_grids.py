@@ -66,7 +66,9 @@ def test_a_mirrored_grid_has_its_origin_at_the_bottom_and_points_can_move_it():
     calibration = Calibration.from_grid(image, PITCH, mirrored=True)
     corners = camera.pixels_of([(-50, 30), (50, 30), (50, -30)])
     assert calibration.mirrored
-    np.testing.assert_allclose(calibration.to_world(corners), [(0, 0), (100, 0), (100, 60)], atol=0.03)
+    np.testing.assert_allclose(
+        calibration.to_world(corners), [(0, 0), (100, 0), (100, 60)], atol=0.03
+    )
     robot = np.array([(300, 20), (300, 120), (240, 120)])
     for start, count in (calibration, 2), (Calibration.from_grid(image, PITCH), 3):
         moved = start.aligned(corners[:count], robot[:count])

@@ -27,7 +27,10 @@ def test_four_points_give_perspective_unless_three_lie_on_a_line():
     found = Calibration.from_points(SPOTS[:4], world[:4]).to_world(SPOTS)
     np.testing.assert_allclose(found, world, atol=1e-6)
     bent = np.array([(0, 0), (50, 0), (100, 0), (0, 80)])
-    assert Calibration.from_points(3 * bent + [(0, 0), (0, 0.3), (0, 0), (0, 0)], bent).model == "affine"
+    assert (
+        Calibration.from_points(3 * bent + [(0, 0), (0, 0.3), (0, 0), (0, 0)], bent).model
+        == "affine"
+    )
 
 
 @pytest.mark.parametrize("lens", [(0, 0), (-0.3, 0.1), (0.1, 0)])

@@ -1,8 +1,6 @@
 import csv
 import io
-import json
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -15,39 +13,9 @@ from distributed import LocalCluster
 from PIL import Image
 
 from fastrec import load
-from fastrec.cli import main
 from fastrec.synthetic import sample_solid
+from tests.cli.helpers import rows, save, start
 from tests.scenes import scene_of
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys, objects):
-    """Runs a command in a folder that holds parts/LABEL/1.png, frames/ and a model of the parts."""
-
-    def run(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["fastrec", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
-    monkeypatch.chdir(tmp_path)
-    for name in "cup", "cat":
-        save(f"parts/{name}/1.png", objects[name].image)
-        save(f"frames/{name}.png", scene_of((objects[name], (150, 120, 30))))
-    save("frames/empty.png", scene_of())
-    run("train parts -o m")
-    return run
-
-
-def save(path, pixels):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path)
-
-
-def rows(printed):
-    return [json.loads(line) for line in printed.out.splitlines()]
 
 
 def test_the_three_formats_say_the_same(run):
@@ -103,7 +71,8 @@ def test_coil_names_give_labels_and_viewpoints(run, unit):
     save("query.png", sample_solid("coffee", 127).image)
     (row,) = rows(run("recognize r query.png -f jsonl --overlays out"))
     assert (row["label"], row["viewpoint"]) == ("obj4", pytest.approx(127, abs=4))
-    assert "100.0 % (18 of 18)" in run("evaluate r coil").out
+    assert "100.0 % (18 of 18)\nNot known: 0\n" in run("evaluate r coil").out
+    assert "Not known: 3, of which 3" in run("evaluate r frames --label obj4").out
 
 
 def test_what_locate_writes_can_be_evaluated_and_its_pictures_are_no_frames(run):
@@ -145,7 +114,8 @@ def test_evaluate_reports_errors_confusions_and_the_worst(run):
 @pytest.mark.parametrize("kind", ["", "--paper", "--kind recognizer", "--kind recognizer --paper"])
 def test_show_draws_every_kind_of_model(run, kind):
     run(f"train parts -o m --force {kind}")
-    for option in "", "--image frames/cup.png":
+    likelihood = [] if "recognizer" in kind else ["--image frames/cup.png --likelihood"]
+    for option in "", "--image frames/cup.png", *likelihood:
         run(f"show m -o picture.png {option}")
         assert Image.open("picture.png").convert("L").entropy() > 1
 
@@ -169,12 +139,6 @@ def test_a_mistake_gives_one_line(run, line, cause):
     before = Path("m").read_bytes()
     (message,) = (each for each in run(line, 1).err.splitlines() if "Compiling" not in each)
     assert cause in message and Path("m").read_bytes() == before
-
-
-def start(line, **variables):
-    words = [sys.executable, "-m", "fastrec", *shlex.split(line)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(words, env=os.environ | variables, **pipes)
 
 
 def test_additions_at_the_same_time_are_all_kept(run, objects):

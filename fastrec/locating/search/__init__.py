@@ -7,9 +7,11 @@
 
 `stages` runs them in turn, `polish` gives each winner its final pose, and `report` the results.
 `albums` stands in for the first three where a solid was taught from snapshots.
+`tracing` shows afterwards which of a match's edges are there.
 """
 
 from fastrec.locating.search.propose.snapping import edge_agreements
 from fastrec.locating.search.stages import search
+from fastrec.locating.search.tracing import traced
 
-__all__ = ["edge_agreements", "search"]
+__all__ = ["edge_agreements", "search", "traced"]

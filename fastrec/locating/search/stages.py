@@ -50,7 +50,7 @@ def search(
         check_colours(query, wider)
         choices = select(query, hypotheses := stacked([hypotheses, wider]), log_priors)
     if seem_swapped and not choices:
-        warnings.warn(_SWAPPED, stacklevel=4)
+        warnings.warn(_SWAPPED, stacklevel=6)
     return report(query, hypotheses, choices[: options.max_matches])
 
 

@@ -1,0 +1,1 @@
+"""The work behind both the command line and the server: teaching, answering and describing."""
