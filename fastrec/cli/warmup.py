@@ -6,10 +6,11 @@ from fastrec.hmm import GaussianHMM
 from fastrec.locator import Locator
 from fastrec.recognizer import Recognizer
 from fastrec.station.answering import answer
-from fastrec.synthetic import sample_objects
+from fastrec.synthetic import sample_objects, sample_plate, sample_print
 
 _N_LABELS = 5  # more than are tried at one place, so that colour ranks them
 _N_SNAPSHOTS = 8
+_N_PLATES = 100  # so many plain parts are sought by their edges' bearings
 
 
 def compile_everything() -> None:
@@ -22,6 +23,8 @@ def compile_everything() -> None:
         for scene in image, image.astype(np.float32), tinted, tinted.astype(np.float32), wide:
             locator.locate(scene)
     answer(Locator().fit([image], [0]), image, is_drawn=True, max_tilt=30)
+    plates = [sample_plate(seed).image for seed in range(_N_PLATES)]
+    Locator().fit([*plates, sample_print(0).image], range(_N_PLATES + 1)).near_misses(plates[0])
     Locator().fit(_snapshots(tinted), [0] * _N_SNAPSHOTS).locate(wide)
     for recognizer in Recognizer(), Recognizer.paper():
         recognizer.fit([image, tinted], range(2))

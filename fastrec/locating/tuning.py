@@ -310,6 +310,7 @@ UNTRIED_EVIDENCE = 30.0  # the same, against a label that was not tried at a pla
 UNTRIED_SCORE = 0.4  # the least at which such a label counts
 CLOSE_RIVAL, MOST_RIVALS = 0.2, 6  # score behind the first, for rivals to be compared by portrait
 OTHER_ANGLE = 15  # degrees from which a pose of the same object is a rival
+TURNED_PORTRAIT = 0.25  # of the portraits' evidence counts between one label's angles, with scores
 RIVAL_CORRELATION = 40  # pixels of a residual that are worth one sample
 RIVAL_FLOOR = 0.02  # of the gradient energy is left even by a copy, through interpolation
 GROUND_RIDGE = 0.1  # keeps the outline from explaining much that the grey does not

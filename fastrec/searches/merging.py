@@ -34,10 +34,10 @@ def merged(searches: list[list[Match]]) -> list[Match]:
     return [match for match, _ in kept]
 
 
-def is_on_any(match: Match, others: Iterable[Match]) -> bool:
+def is_on_any(match: Match, others: Iterable[Match], reach: float = _SAME_PLACE) -> bool:
     """Whether one of the others lies at about the same place."""
     centre, side = match.centre, match.scale * min(match.view.shape)
     return any(
-        abs(other.centre - centre) < _SAME_PLACE * min(side, other.scale * min(other.view.shape))
+        abs(other.centre - centre) < reach * min(side, other.scale * min(other.view.shape))
         for other in others
     )

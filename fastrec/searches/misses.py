@@ -11,6 +11,7 @@ from fastrec.searches.merging import is_on_any
 from fastrec.searches.settings import Options, Search
 
 _FAINT = 0.5  # of `min_score`; a lower score is no near miss
+_NEAR, _NEAR_IF_FAINT = 0.25, 0.6  # sides; a candidate this near to a better one is an echo of it
 _WIDER_SCALES, _WIDER_TILT = (0.5, 2.0), 45
 
 
@@ -30,7 +31,8 @@ def near_misses(searcher: Searcher, searches: list[Search], found: list[Match]) 
     misses = [miss for search in searches for miss in _candidates(searcher, search)]
     kept: list[NearMiss] = []
     for miss in sorted(misses, key=lambda each: -each.match.score):
-        if not is_on_any(miss.match, [*found, *(each.match for each in kept)]):
+        reach = _NEAR if miss.match.score >= searcher.usual_score else _NEAR_IF_FAINT
+        if not is_on_any(miss.match, [*found, *(each.match for each in kept)], reach):
             kept.append(miss)
     return kept
 
@@ -54,7 +56,8 @@ def _wider_searches(
 ) -> Iterator[tuple[list[Match], str]]:
     """Each lifts one limit more than the first, and gives the reason for want of a plainer one."""
     free = options | {"angle_range": ALL_ANGLES, "region": None, "max_matches": None}
-    yield searcher.find(free), "max_matches better ones were found"
+    cause = "it is found if angle_range and region are wider, or max_matches higher"
+    yield searcher.find(free), cause
     if searcher.find_in_grey:
         yield searcher.find_in_grey(free), "its colours are not the taught ones"
     if searcher.is_flexible:
@@ -63,10 +66,10 @@ def _wider_searches(
             yield searcher.find(free | {"polarity": None}), cause
         yield searcher.find(free | {"polarity": "any"}), "it is a negative; set polarity to 'any'"
         scales = min(limits.scales[0], _WIDER_SCALES[0]), max(limits.scales[1], _WIDER_SCALES[1])
-        yield searcher.find(free | {"scale_range": scales}), "it needs a wider scale_range"
+        yield searcher.find(free | {"scale_range": scales}), "it is found if scale_range is wider"
         tilt = max(limits.max_tilt, _WIDER_TILT)
-        yield searcher.find(free | {"max_tilt": tilt}), "it needs a higher max_tilt"
-    cause = "its edges agree poorly at a first glance; a lower min_score finds it"
+        yield searcher.find(free | {"max_tilt": tilt}), "it is found if max_tilt is higher"
+    cause = "its edges agree poorly at a first glance; it is found if min_score is lower"
     yield searcher.find(free | {"min_score": _FAINT * least}), cause
 
 

@@ -21,7 +21,7 @@ from fastrec.station.labels import composed
 
 router = APIRouter(prefix="/page", include_in_schema=False)
 Side = Annotated[int, Query(ge=16, le=250_000)]
-_N_NEAREST = 4
+_N_NEAREST, _N_MISSES = 4, 3
 _N_LINES, _N_POINTS = 8, 40  # about as many lines of the plane cross a picture, each of such points
 
 
@@ -89,7 +89,11 @@ async def matches(request: Request, settings: str, misses: bool = False) -> Resp
             copy.copy(workbench.taught("locator"))
         )
         image, start = decoded(upload), time.perf_counter()
-        found = locator.near_misses(image) if misses else [(e, None) for e in locator.locate(image)]
+        found = (
+            locator.near_misses(image, _N_MISSES)
+            if misses
+            else [(e, None) for e in locator.locate(image)]
+        )
         milliseconds, columns = 1e3 * (time.perf_counter() - start), rows.columns_for(locator)
         edges = locator.edges(image, [match for match, _ in found])
         drawn = [

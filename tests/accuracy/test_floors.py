@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from fastrec import Locator
 from fastrec.datasets import load_coil
 from tools.accuracy import calibration, camera, identifying, pasted, recognising
 from tools.accuracy.jobs import Job, Target, judged, measure
@@ -100,6 +102,15 @@ def test_pasted_coil(name, coil):
 @pytest.mark.parametrize("name", camera.SETS)
 def test_camera_photographs(name, data_folder):
     CAMERA[name].check(measure(camera.jobs(name, data_folder)))
+
+
+def test_a_shadow_does_not_turn_a_part_round(data_folder):
+    """Two of four transistors lie the other way, under the same lamp. Angles are model-labelled."""
+    frames = data_folder / "field/loose"
+    taught = np.asarray(Image.open(frames / "01.jpg"))[218:366, 372:524]
+    matches = sorted(Locator().fit([taught], [0]).locate(frames / "05.jpg"), key=lambda e: e.x)
+    assert [each.angle % 360 for each in matches][::3] == pytest.approx([176, 22], abs=3)
+    assert matches[1].angle == pytest.approx(-163, abs=3)
 
 
 def test_probabilities_are_about_as_often_right_as_they_say(data_folder):

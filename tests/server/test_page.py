@@ -109,6 +109,8 @@ def test_a_locator_is_taught_tried_and_calibrated(page, serve, frames, tmp_path)
     look(page, "2-marked")
     teach(page, LABEL, 1)
     look(page, "3-taught")
+    page.locator("#labels figure img").click()
+    expect(page.locator("#enlarged img")).to_have_js_property("naturalWidth", 800)
 
     process.kill()
     process.wait()

@@ -15,8 +15,14 @@ export function swatch(name) {
   return mark;
 }
 
-export const examplePicture = (number) =>
-  lazyImage(() => api.blob(`examples/${number}`, { query: { side: 320 } }), `Example ${number}`);
+export function examplePicture(number) {
+  const picture = (side) => lazyImage(() => api.blob(`examples/${number}`, { query: { side } }), `Image ${number}`);
+  const onclick = () => {
+    $("enlarged").replaceChildren(picture(800));
+    $("enlarged").showModal();
+  };
+  return Object.assign(picture(320), { onclick });
+}
 
 function adopt(state) {
   model = state;
@@ -50,6 +56,7 @@ export async function change(path, options, done) {
   }
 }
 
+$("enlarged").onclick = () => $("enlarged").close();
 $("undo").onclick = () => change("undo", { method: "POST" }, "Undone.");
 $("download").onclick = async () => {
   const href = URL.createObjectURL(await api.blob("model"));

@@ -4,22 +4,24 @@ import { element, sentence } from "./dom.js";
 import { colourOf, examplePicture, model, swatch } from "./model.js";
 import { boundsOf, onScreen, pen, zoomTo } from "./viewer.js";
 
+const OPTION_NAMES = { min_score: "the least score", max_matches: "the most matches", angle_range: "the angle range", scale_range: "the size range", max_tilt: "the most tilt" };
+const inPlainWords = (reason) => reason.replace(/\w+_\w+/g, (name) => OPTION_NAMES[name] ?? name);
 const row = (tag, cells, properties) => element("tr", properties, ...cells.map((cell) => element(tag, {}, ...[cell].flat())));
 const overlap = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
 
 export function matchTable(matches) {
   const [prefix, unit, digits] = model.calibration ? ["world_", "mm", 2] : ["", "px", 1];
   const rows = matches.map((match) => {
-    const pose = ["x", "y", "angle"].map((name) => match[prefix + name]?.toFixed(name === "angle" ? 1 : digits) ?? "–");
+    const pose = ["x", "y", "angle"].map((name) => match[prefix + name]?.toFixed(name === "angle" ? 1 : digits).replace(/^-(?=[0.]+$)/, "") ?? "–");
     return row("td", [[swatch(match.label), match.label], ...pose, match.score.toFixed(2)], { onclick: () => zoomTo(match.corners) });
   });
-  return element("table", {}, row("th", ["Object", `x, ${unit}`, `y, ${unit}`, "Angle, °", "Score"]), ...rows);
+  return element("table", {}, row("th", ["Object", `x, ${unit}`, `y, ${unit}`, "Angle", "Score"]), ...rows);
 }
 
 export const missList = (misses) => [
   element("h2", {}, "Near misses"),
   ...misses.map((miss, number) =>
-    element("p", { className: "miss", onclick: () => zoomTo(miss.corners) }, element("b", {}, `${number + 1}. ${miss.label}: `), sentence(miss.reason))),
+    element("p", { className: "miss", onclick: () => zoomTo(miss.corners) }, element("b", {}, `${number + 1}. ${miss.label}: `), sentence(inPlainWords(miss.reason)))),
 ];
 
 export function nearestExamples(nearest) {

@@ -54,7 +54,7 @@ export const pen = {
   tag(text, point, colour, isFree = () => true) {
     const [x, y] = onScreen(point);
     const width = context.measureText(text).width + 8;
-    const box = [x - width / 2, Math.max(y - 20, 0), width, 17];
+    const box = [x - width / 2, y - 20, width, 17];
     if (!isFree(box)) return;
     Object.assign(context, { fillStyle: colour }).fillRect(...box);
     Object.assign(context, { fillStyle: "#06121f" }).fillText(text, box[0] + 4, box[1] + 13);

@@ -46,6 +46,12 @@ def _choice(
     if len(close) > 1 and close[0] == 0:
         compared = log_likelihoods(query, own.take(close))
         compared -= tuning.COLOUR_EVIDENCE * own["colour_misfit"][close]
+        # Shadows and glints do not turn with a part, so portraits favour the taught angle.
+        is_turned = [
+            query.library.labels[views[n]] == query.library.labels[views[0]] for n in close
+        ]
+        tempered = tuning.TURNED_PORTRAIT * (compared - compared[0]) + [evidence[n] for n in close]
+        compared = np.where(is_turned, compared[0] + tempered, compared)
         evidence |= zip(close, (compared - compared.max()).tolist(), strict=True)
     best = max(close or [0], key=lambda n: evidence[n] + log_priors.item(views[n]))
     best = best if 0 in close else 0
