@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from bench import cases, peers
+from bench import cases, fronts, peers
 from fastrec import Locator
 from fastrec.synthetic import sample_plate, sample_print
 
@@ -43,6 +43,8 @@ BUDGETS = {
         1 / 3,
     ),
     ("locate, tilt to 70 degrees", "SIFT"): (cases.locate_tilted, 4),
+    ("locate with overlays", "without"): (fronts.overlays, 1 / 2),
+    ("locate by HTTP", "the library"): (fronts.request, 0.75),
     ("teach locator", "SIFT"): (cases.teach_locator, 1 / 10),
     ("teach locator, paper", "SIFT"): (cases.teach_paper_locator, 1 / 60),
     ("identify", "HOG"): (cases.identify, 1),

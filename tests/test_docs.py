@@ -37,7 +37,8 @@ def test_shell_examples(page, tmp_path):
     (tmp_path / "frames").mkdir()
     Image.fromarray(data.camera()).save(tmp_path / "frames" / "1.png")
     Image.fromarray(data.camera()[80:200, 180:320]).save(tmp_path / "part.png")
-    (tmp_path / "truth.csv").write_text("".join(blocks(page, "csv")))
+    for name in "truth.csv", "points.csv":
+        (tmp_path / name).write_text("".join(blocks(page, "csv")))
     printed = ""
     for line in commands(page):
         command = [sys.executable, "-m", "fastrec", *shlex.split(line)]

@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from fastrec.cli.memory import keep_freed_memory
+
 
 def printable(text: object) -> str:
     """Users' text without the control characters that a terminal would obey."""
@@ -75,6 +77,7 @@ def working(scheduler: str | None = None) -> Iterator[None]:
         def on_end(self, _: Any) -> None:
             pass
 
+    keep_freed_memory()
     warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # fastrec has its own limit
     warnings.filterwarnings("ignore", "Glyph .* missing from")
     with event.install_listener("numba:compile", Notice()), contextlib.ExitStack() as stack:
