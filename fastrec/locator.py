@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -251,16 +251,22 @@ class Locator:
 
     def _matches(self, photograph: Photograph, called: Options) -> list[Match]:
         found = []
-        for options, quotas in self._searches(called):
-            found.append(merging.within_quotas(self._find(photograph, options), quotas))
+        for options, quotas, strays in self._searches(called):
+            found.append(merging.within_quotas(self._find(photograph, options, strays), quotas))
         return merging.merged(found)[: (self.options | called).get("max_matches")]
 
-    def _find(self, photograph: Photograph, options: Options) -> list[Match]:
+    def _find(
+        self, photograph: Photograph, options: Options, strays: Collection[Hashable] = ()
+    ) -> list[Match]:
         search = arguments.checked_search(photograph.grey.shape, **options)
         self._check_suits(search)
         if calibration := self._checked_calibration():
             calibration.check_shape(photograph.grey.shape)
-        found = self.model_.find(photograph, search, self._log_priors)
+        log_priors = self._log_priors
+        if strays:
+            is_stray = np.array([view.label in strays for view in self.views_])
+            log_priors = log_priors - settings.STRAY_COST * is_stray
+        found = self.model_.find(photograph, search, log_priors)
         if not (calibration and found):
             return [self._match(each, None) for each in found]
         worlds = calibration.world_poses(

@@ -10,7 +10,14 @@ import numpy as np
 
 from fastrec.cache import require
 from fastrec.calibrating.camera import Camera
-from fastrec.calibrating.fitting import MAX_POINTS, fitted, is_mirrored, similarity
+from fastrec.calibrating.fitting import (
+    MAX_POINTS,
+    SLIP,
+    fitted,
+    is_mirrored,
+    misfit_error,
+    similarity,
+)
 from fastrec.errors import BadImage
 from fastrec.geometry.poses import Pose, wrapped
 from fastrec.imaging.reading import ImageLike, read_image
@@ -95,13 +102,13 @@ class Calibration:
             mirrored = is_mirrored(fitted(seen, world, mirrored).camera)
         is_flipped = mirrored is not None and mirrored != self.mirrored
         change = similarity(own, world, is_flipped)
-        scale = math.sqrt(abs(np.linalg.det(change)))
-        if not abs(scale - 1) < _SAME_SCALE:
-            raise ValueError(
-                f"these points' distances are {1 / scale:.3f} times the calibrated ones"
-            )
         camera = replace(self.camera, homography=self.camera.homography @ change)
-        misfit = math.sqrt(np.mean(np.abs(camera.pixels_of(world) - seen) ** 2))
+        errors, scale = np.abs(camera.pixels_of(world) - seen), abs(np.linalg.det(change)) ** -0.5
+        if not errors.max() < SLIP:
+            raise misfit_error(int(errors.argmax()), errors.max())
+        if not abs(scale - 1) < _SAME_SCALE:
+            raise ValueError(f"these points' distances are {scale:.3f} times the calibrated ones")
+        misfit = math.sqrt(np.mean(errors**2))
         return replace(
             self,
             camera=camera,
@@ -204,4 +211,8 @@ def _paired(pixels: Any, millimetres: Any) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(f"a calibration takes from 2 to {MAX_POINTS} points, not {len(seen)}")
     if not np.isfinite([seen, world]).all():
         raise ValueError("the points hold NaN or infinity")
+    places, counts = np.unique(seen, return_counts=True)
+    if len(places) > 1 and counts.max() > 1:
+        first, second, *_ = np.flatnonzero(seen == places[counts.argmax()]) + 1
+        raise ValueError(f"points {first} and {second} are the same pixel")
     return seen, world

@@ -9,6 +9,7 @@ from fastrec import arguments
 from fastrec.cache import FAR
 
 Options = dict[str, Any]
+STRAY_COST = 10.0  # nats off the prior of a search's `strays`, so one part may have two names
 NAMES = "max_matches", "min_score", "angle_range", "scale_range", "region", "polarity", "max_tilt"
 
 
@@ -24,6 +25,7 @@ class Search(NamedTuple):
 
     options: Options
     quotas: dict[Hashable, Quota] | None  # none if it answers for all
+    strays: frozenset[Hashable] = frozenset()  # labels whose own regions lie elsewhere
 
 
 def given(options: Mapping[str, Any]) -> Options:
@@ -65,5 +67,14 @@ def searches_for(
     searches = []
     for limited, quotas in groups.items():
         loosest = {"min_score": min(e.min_score for e in quotas.values()), "max_matches": None}
-        searches.append(Search(dict(limited) | called | loosest, quotas))
+        region = dict(limited).get("region")
+        apart = (e for other, e in groups.items() if _are_apart(region, dict(other).get("region")))
+        strays = frozenset(label for labelled in apart for label in labelled)
+        searches.append(Search(dict(limited) | called | loosest, quotas, strays))
     return searches
+
+
+def _are_apart(one: tuple | None, other: tuple | None) -> bool:
+    if one is None or other is None:
+        return False
+    return any(one[n] >= other[n] + other[n + 2] or other[n] >= one[n] + one[n + 2] for n in (0, 1))

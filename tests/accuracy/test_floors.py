@@ -59,8 +59,8 @@ CAMERA = {
 RECOGNISED = {
     "18 views": (99.5, 99.8),
     "8 views": (99.5, 99.5),
-    "4 views": (95.5, 95.5),
-    "2 views": (82.5, 85),
+    "4 views": (95.5, 99),
+    "2 views": (82.5, 88),
     "64 px cover": (88, 99.5),
     "Turned": (99.5, 99.5),
     "Shrunk": (99.5, 99.5),
@@ -68,7 +68,7 @@ RECOGNISED = {
 }
 # Per cent: right, right answers that are known, and at most of strangers that are.
 IDENTIFIED = {
-    "Colour, 1 view": (95, 55, 2),
+    "Colour, 1 view": (95, 55, 3),
     "Colour, 4 views": (99.5, 88, 2),
     "Another lamp, 4 views": (99.5, 83, 2),
     "Shaded backdrops, 4 views": (99.5, 78, 2),

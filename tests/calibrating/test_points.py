@@ -55,6 +55,7 @@ def test_many_noisy_points_give_a_lens_only_if_there_is_one(rng, lens):
         ([(0, 0), (50, 50.1), (99, 99)], [(0, 0), (5, 5), (10, 10)], "on a line"),
         (SQUARE, [SQUARE[n] for n in (0, 1, 3, 2)], "swapped"),
         (SPOTS, SPOTS + np.outer(np.arange(6) == 4, (90, 0)), "number 5 is"),
+        (SQUARE[:3] + SQUARE[2:3],) * 2 + ("3 and 4 are the same",),
         (SQUARE, SQUARE[:3], "4 points in pixels but 3"),
         ([(0, 0), (1, np.nan)], SQUARE[:2], "NaN"),
         ([(0, 0, 0)] * 2, SQUARE[:2], r"shape \(n, 2\)"),
@@ -76,3 +77,41 @@ def test_errors_in_the_world_are_those_of_many_samples(rng):
     samples = np.c_[world, np.angle((tips - world) @ [1, 1j], deg=True)]
     assert found[:3] == pytest.approx(samples.mean(axis=0), abs=0.03)
     assert found.std == pytest.approx(samples.std(axis=0), rel=0.05)
+
+
+NINE = np.array([(x, y) for y in (150, 480, 810) for x in (200, 640, 1080)], float)
+
+
+@pytest.mark.parametrize("number", range(9))
+def test_a_mistyped_point_is_named_and_not_taken_for_a_lens(rng, number):
+    world = NINE / 10 + np.outer(np.arange(9) == number, (1, 0))
+    with pytest.raises(ValueError, match=f"number {number + 1} is (9|10|11) pixels"):
+        Calibration.from_points(NINE + rng.normal(0, 0.1, NINE.shape), world)
+
+
+@given(st.integers(0, 999), st.sampled_from([0, -0.25]))
+def test_nine_noisy_points_are_accepted_and_hold_between_them(seed, bulge):
+    camera, rng = Pinhole(lens=(bulge, 0)), np.random.default_rng(seed)
+    calibration = Calibration.from_points(
+        NINE / 2 + rng.normal(0, 0.3, (9, 2)), camera.world_of(NINE / 2)
+    )
+    between = rng.uniform((100, 75), (540, 405), (50, 2))
+    assert np.abs(camera.pixels_of(calibration.to_world(between)) - between).max() < 2
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [[(200, 200), (600, 220), (1000, 200), (200, 700)], [(200, 480), (600, 490), (1000, 480)]],
+)
+def test_a_weak_layout_does_not_magnify_a_slip(pixels):
+    slipped = pixels + np.outer(np.arange(len(pixels)) == 1, (0, 1))
+    calibration = Calibration.from_points(slipped, np.array(pixels) / 10)
+    assert np.abs(calibration.to_world(NINE) - NINE / 10).max() < 0.2
+
+
+def test_a_long_rectangle_gives_perspective_and_a_slip_cannot_move_the_axes():
+    strip = np.array(SQUARE) * (8, 1)
+    calibration = Calibration.from_points(strip, strip / 10)
+    assert calibration.model == "perspective"
+    with pytest.raises(ValueError, match="pixels off"):
+        calibration.aligned(NINE[[0, 2, 8]], NINE[[0, 2, 8]] / 10 + [(0, 0), (5, 0), (0, 0)])

@@ -77,3 +77,11 @@ def test_removing_an_image_equals_never_teaching_it(objects, scene):
     images = [objects[name].image for name in ("cup", "cat", "cup", "page")]
     removed = Locator().fit(images, list("abaa")).remove(images=[0, 3])
     assert removed.locate(scene) == Locator().fit(images[1:3], ["b", "a"]).locate(scene)
+
+
+def test_one_part_may_have_a_name_for_each_of_its_places(objects, scene):
+    locator = Locator().fit([objects["cup"].image] * 2, ["left", "right"])
+    locator.set_options("left", region=(80, 80, 40, 40)).set_options(
+        "right", region=(280, 90, 40, 40)
+    )
+    assert {(e.label, round(e.x)) for e in locator.locate(scene)} == {("left", 100), ("right", 300)}

@@ -128,6 +128,7 @@ def test_a_locator_is_taught_tried_and_calibrated(page, serve, frames, tmp_path)
     page.get_by_label("Size to").fill("1.5")
     expect(page.locator("#outcome")).to_contain_text("2 found")
     assert fastrec.load(model).options == {}
+    press(page, "Add a missed part", "radio")
     drag(page, (100, 300), (240, 420))
     expect(page.locator("#outcome")).to_contain_text("3 found")
     expect(page.locator("#notice")).to_contain_text("does not align")

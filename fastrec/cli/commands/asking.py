@@ -111,5 +111,11 @@ def serve(
         from fastrec import server
     except ModuleNotFoundError as error:
         raise ValueError(f"serving needs {error.name}: install fastrec's 'serve' extra") from None
+    photographs: list[str] = []
+    for folder in images or ():
+        try:
+            photographs += image_files([folder])
+        except ValueError as error:  # a line must start even if its frames have been cleared
+            say(f"warning: {error}")
     with working():
-        server.run(model, server.Address(host, port, token), image_files(images or []), say)
+        server.run(model, server.Address(host, port, token), photographs, say)

@@ -7,7 +7,7 @@ import * as options from "./options.js";
 import { all, current } from "./photographs.js";
 import { draw, matchTable, missList, nearestExamples } from "./results.js";
 import { teach } from "./teach.js";
-import { cornersOf, offer, pen, redraw } from "./viewer.js";
+import { MOVE, cornersOf, offer, pen, redraw } from "./viewer.js";
 
 let shown = { matches: [], misses: [] };
 let asking = new AbortController();
@@ -82,7 +82,7 @@ export function update() {
   const chosen = $("missed-label").value;
   $("missed-label").replaceChildren(...model.labels.map(({ label }) => new Option(label, label, false, label === chosen)));
   shown = { matches: [], misses: [] };
-  offer(isLocator() ? [ADD, REGION] : [], paint);
+  offer(isLocator() ? [MOVE, ADD, REGION] : [], paint);
   ask();
 }
 

@@ -6,10 +6,11 @@ import { current } from "./photographs.js";
 
 const canvas = $("viewer");
 const context = canvas.getContext("2d");
-const MOVE = { name: "Move", hint: "Drag to move the picture, and turn the wheel to zoom." };
+export const MOVE = { name: "Move", hint: "Drag to move the picture, and turn the wheel to zoom." };
 let view = { zoom: 1, x: 0, y: 0, isFitted: true };
 let painter = () => {};
 let tool = MOVE;
+let clicked = null;
 let gesture = null;
 let shownSize = "";
 
@@ -98,8 +99,9 @@ function zoomBy(wanted, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2)
 }
 
 // A tool has a `name` and a `hint`, and takes a dragged `box`, a `click`, or a `sweep` of points.
+// The first is the usual one; another stays chosen until the tab, and so the painter, changes.
 export function offer(tools, paint) {
-  const offered = [...tools, MOVE];
+  const offered = tools.includes(MOVE) ? tools : [...tools, MOVE];
   const choose = (chosen) => {
     tool = chosen;
     offered.forEach((each, number) => (buttons[number].ariaChecked = each === chosen));
@@ -107,9 +109,10 @@ export function offer(tools, paint) {
     $("hint").textContent = chosen.hint;
     $("brush-size").hidden = !chosen.sweep;
   };
-  const buttons = offered.map((each) => element("button", { role: "radio", onclick: () => choose(each) }, each.name));
+  const buttons = offered.map((each) => element("button", { role: "radio", onclick: () => choose((clicked = each)) }, each.name));
   $("tools").replaceChildren(...buttons);
-  choose(offered.includes(tool) && tool !== MOVE ? tool : offered[0]);
+  choose(paint === painter && offered.includes(clicked) ? clicked : offered[0]);
+  if (paint !== painter) clicked = null;
   painter = paint;
   redraw();
 }
