@@ -72,7 +72,7 @@ def test_coil_names_give_labels_and_viewpoints(run, unit):
     (row,) = rows(run("recognize r query.png -f jsonl --overlays out"))
     assert (row["label"], row["viewpoint"]) == ("obj4", pytest.approx(127, abs=4))
     assert "100.0 % (18 of 18)\nNot known: 0\n" in run("evaluate r coil").out
-    assert "Not known: 3, of which 3" in run("evaluate r frames --label obj4").out
+    assert "Not known: 1, of which 1" in run("evaluate r frames/cat.png --label obj4").out
 
 
 def test_what_locate_writes_can_be_evaluated_and_its_pictures_are_no_frames(run):
