@@ -43,12 +43,8 @@ def _cut(pick: Pick, locating: bool) -> tuple[Any, Any, Any]:
     if pick.is_grip and not locating:
         raise BadImage("a recognizer finds no positions, so it takes no grip point")
     if pick.box is None and pick.mask is None and not pick.is_grip:
-        is_file = isinstance(pick.image, str)
-        return (
-            Path(pick.image).absolute() if is_file else pick.image,
-            None,
-            pick.pose,
-        )  # for workers
+        is_file = isinstance(pick.image, str)  # a worker that reads it has another folder
+        return Path(pick.image).absolute() if is_file else pick.image, None, pick.pose
     pixels, opaque = read_pixels(pick.image)
     height, width = pixels.shape[:2]
     mask = opaque if pick.mask is None else read_mask(pick.mask, (height, width))
@@ -63,13 +59,8 @@ def _cut(pick: Pick, locating: bool) -> tuple[Any, Any, Any]:
     pixels = np.atleast_3d(pixels)[window][..., :3].copy()
     mask = None if mask is None else mask[window].copy()
     pose = pick.pose and (pick.pose[0] - x, pick.pose[1] - y, pick.pose[2])
-    if (
-        (pick.box or pick.is_grip)
-        and pose
-        and mask is None
-        and locating
-        and content_of(pixels).all()
-    ):
+    is_picked = locating and (pick.box or pick.is_grip)
+    if is_picked and pose and mask is None and content_of(pixels).all():
         mask = np.ones(pixels.shape[:2], bool)  # the crop says which pixels are the object
     if mask is None or locating:
         return Decoded(pixels), mask, pose
