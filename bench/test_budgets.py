@@ -68,6 +68,9 @@ def test_budget(benchmark, record_property, case, reference):
         pytest.importorskip("geofit")
     prepare, least = BUDGETS[case, reference]
     ours, theirs = prepare()
+    if benchmark.disabled:  # then only the case's own assertions count
+        ours()
+        return
     rounds, their_times = min(max(int(1 / timeit.timeit(theirs, number=1)), 3), 50), []
 
     def take_turns():  # so that a busy moment on the machine slows both; each is timed warm
@@ -77,8 +80,7 @@ def test_budget(benchmark, record_property, case, reference):
         ours()
 
     benchmark.pedantic(ours, setup=take_turns, rounds=rounds)
-    if not benchmark.disabled:
-        seconds = benchmark.stats["median"]
-        speed = benchmark.extra_info["speed"] = statistics.median(their_times) / seconds
-        record_property("budget", (case, reference, seconds, speed, least))
-        assert speed >= least
+    seconds = benchmark.stats["median"]
+    speed = benchmark.extra_info["speed"] = statistics.median(their_times) / seconds
+    record_property("budget", (case, reference, seconds, speed, least))
+    assert speed >= least
