@@ -13,13 +13,12 @@ from fastrec.overlays.matches import AGREES
 _GRIP, _ARM = (255, 210, 60), 9  # its colour, and its size in pixels
 
 
-def learnt_edges(locator: Locator, number: int) -> np.ndarray:
+def _learnt_edges(locator: Locator, number: int) -> np.ndarray:
     """(n, 2, 2) ends of the edges that are sought, in the whole of one taught image."""
     lesson, role = locator.model_.lessons[number], locator.model_.repertoire.roles[number]
     placed = locator._view_numbers[role.seed], matrix_of(role.pose.place, role.pose.turn)
-    return locator.model_.edges(locator._read(Decoded(np.asarray(lesson.pixels))), [placed])[
-        0
-    ].segments
+    (edges,) = locator.model_.edges(locator._read(Decoded(np.asarray(lesson.pixels))), [placed])
+    return edges.segments
 
 
 def lesson_picture(estimator: Any, number: int, side: int) -> np.ndarray:
@@ -32,7 +31,7 @@ def lesson_picture(estimator: Any, number: int, side: int) -> np.ndarray:
         picture = np.where(is_ground, picture // 4 + np.array(INK, np.uint8), picture)
     if isinstance(estimator, Locator):
         corner = np.array([lesson.corner.real, lesson.corner.imag])
-        starts, ends = zoomed(learnt_edges(estimator, number) - corner, zoom).T
+        starts, ends = zoomed(_learnt_edges(estimator, number) - corner, zoom).T
         draw(picture, strokes_of(starts, ends, 2, AGREES))
         place = zoomed(estimator.model_.repertoire.roles[number].pose[:2] - corner, zoom)
         arms = _ARM * np.array([1, 1j])

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from fastrec.results import Match
 from fastrec.searches.settings import Quota
 
-_SAME_PLACE = 0.25  # of the smaller one's shorter side
+SAME_PLACE = 0.25  # of the smaller one's shorter side
 
 
 def within_quotas(matches: list[Match], quotas: dict[Hashable, Quota] | None) -> list[Match]:
@@ -34,7 +34,7 @@ def merged(searches: list[list[Match]]) -> list[Match]:
     return [match for match, _ in kept]
 
 
-def is_on_any(match: Match, others: Iterable[Match], reach: float = _SAME_PLACE) -> bool:
+def is_on_any(match: Match, others: Iterable[Match], reach: float = SAME_PLACE) -> bool:
     """Whether one of the others lies at about the same place."""
     centre, side = match.centre, match.scale * min(match.view.shape)
     return any(

@@ -7,11 +7,11 @@ from fastrec import arguments
 from fastrec.geometry.poses import Pose, wrapped
 from fastrec.protocols import ALL_ANGLES, SearchOptions
 from fastrec.results import Match, NearMiss
-from fastrec.searches.merging import is_on_any
+from fastrec.searches.merging import SAME_PLACE, is_on_any
 from fastrec.searches.settings import Options, Search
 
 _FAINT = 0.5  # of `min_score`; a lower score is no near miss
-_NEAR, _NEAR_IF_FAINT = 0.25, 0.6  # sides; a candidate this near to a better one is an echo of it
+_ECHO_REACH = 0.6  # sides; a faint candidate this near to a better one is an echo of it
 _WIDER_SCALES, _WIDER_TILT = (0.5, 2.0), 45
 
 
@@ -31,7 +31,7 @@ def near_misses(searcher: Searcher, searches: list[Search], found: list[Match]) 
     misses = [miss for search in searches for miss in _candidates(searcher, search)]
     kept: list[NearMiss] = []
     for miss in sorted(misses, key=lambda each: -each.match.score):
-        reach = _NEAR if miss.match.score >= searcher.usual_score else _NEAR_IF_FAINT
+        reach = SAME_PLACE if miss.match.score >= searcher.usual_score else _ECHO_REACH
         if not is_on_any(miss.match, [*found, *(each.match for each in kept)], reach):
             kept.append(miss)
     return kept

@@ -13,7 +13,6 @@ import fastrec
 from fastrec.files import locked
 from fastrec.parallel import thread_count
 from fastrec.station.answering import warm_up
-from fastrec.station.labels import labels_of
 from fastrec.station.rows import kind_of
 
 Result = TypeVar("Result")
@@ -66,7 +65,7 @@ class Workbench:
 
     def taught(self, kind: str | None = None) -> Any:
         """The same, if it knows an object and is of this kind."""
-        if not labels_of(estimator := self.current()):
+        if not (estimator := self.current()).model_.lessons:
             raise Conflict("the model knows no objects yet; teach it one first")
         if kind not in (None, found := kind_of(estimator)):
             route = "/locate" if found == "locator" else "/recognize"
@@ -90,7 +89,7 @@ class Workbench:
             self._earlier.pop()
 
     def _adopt(self, estimator: Any) -> None:
-        if has_objects := bool(labels_of(estimator)):
+        if has_objects := bool(estimator.model_.lessons):
             warm_up(estimator)
         with self._lock:
             if has_objects:
