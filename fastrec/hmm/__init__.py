@@ -2,6 +2,7 @@
 
 from fastrec.hmm.bank import HMMBank
 from fastrec.hmm.model import GaussianHMM
+from fastrec.hmm.monitor import ConvergenceMonitor
 from fastrec.hmm.wavelets import wavelet_sequence
 
-__all__ = ["GaussianHMM", "HMMBank", "wavelet_sequence"]
+__all__ = ["ConvergenceMonitor", "GaussianHMM", "HMMBank", "wavelet_sequence"]

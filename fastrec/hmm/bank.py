@@ -2,16 +2,29 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastrec.hmm import training
+from fastrec.hmm import starting, training
 from fastrec.hmm.blocks import Blocks, Frames, trellis_for
+from fastrec.hmm.inference import Engine, checked_bounds
 from fastrec.hmm.model import GaussianHMM
 from fastrec.hmm.parameters import Parameters, checked_frames
+from fastrec.hmm.updating import Rules, Statistics
 from fastrec.jit.simd import LANES
 from fastrec.parallel import thread_map
+
+_ROUNDING = 1e-5  # of sums in float32
+
+
+class _Settings(NamedTuple):
+    most_states: int
+    fewest_states: int
+    n_iter: int
+    tol: float
+    min_covar: float
+    seed: int
 
 
 class HMMBank:
@@ -43,16 +56,17 @@ class HMMBank:
         probable one again and again, and keeps the size with the best BIC. The other options are
         those of `GaussianHMM`. No model depends on the other sequences.
         """
-        settings = training.Settings(n_components, n_iter, tol, min_covar)
+        starting.check_options(n_components, n_iter, min_covar)
         fewest = n_components if min_components is None else min_components
         if not 1 <= fewest <= n_components:
             raise ValueError(f"min_components must be 1 to {n_components}, not {min_components}")
+        settings = _Settings(n_components, fewest, n_iter, tol, min_covar, random_state)
         frames = [checked_frames(each) for each in sequences]
         if len({each.shape[1] for each in frames}) != 1:
             raise ValueError("need at least one sequence, and the same dimensions in all")
         order = sorted(range(len(frames)), key=lambda index: len(frames[index]))
         blocks = thread_map(
-            lambda block: _train([frames[i] for i in block], settings, fewest, random_state),
+            lambda block: _train([frames[i] for i in block], settings),
             [order[start : start + LANES] for start in range(0, len(order), LANES)],
         )
         models = [model for block in blocks for model in block]
@@ -72,7 +86,7 @@ class HMMBank:
         for members, blocks in self._groups:
             scores[members] = blocks.score(shared, origin, reach)
         exact = np.flatnonzero(np.isnan(scores)).tolist()
-        scores[exact] = thread_map(lambda index: self[index].score(frames), exact)
+        scores[exact] = thread_map(lambda index: _exact_score(self.models[index], frames), exact)
         return scores
 
     def __len__(self) -> int:
@@ -91,23 +105,30 @@ class HMMBank:
         return [(each, Blocks(Parameters.stack([self.models[i] for i in each]))) for each in groups]
 
 
-def _train(
-    sequences: Sequence[np.ndarray], settings: training.Settings, min_states: int, seed: int
-) -> list[Parameters]:
-    standard, scales, offsets = zip(*map(training.standardise, sequences), strict=True)
-    floors = settings.floor(np.array(scales))
+def _exact_score(model: Parameters, frames: np.ndarray) -> float:
+    return Engine.of(model).log_likelihood(frames, checked_bounds(None, len(frames)))
+
+
+def _train(sequences: Sequence[np.ndarray], settings: _Settings) -> list[Parameters]:
+    """Training sees standardised frames, which spares float32 their unit and origin."""
+    spreads = [starting.Spread.of(each) for each in sequences]
+    standard = [spread.standardised(each) for spread, each in zip(spreads, sequences, strict=True)]
+    rules = Rules(np.array([spread.floor(settings.min_covar) for spread in spreads]), _ROUNDING)
     frames = Frames(standard)
-    trellis = trellis_for(frames, settings.n_components)
+    trellis = trellis_for(frames, settings.most_states)
+
+    def expect(models: Parameters) -> Statistics:
+        return Blocks(models).statistics(frames, trellis)
 
     def train(start: Parameters) -> training.Trained:
-        return training.baum_welch(
-            start, lambda models: Blocks(models).statistics(frames, trellis), floors, settings
-        )
+        return training.baum_welch(start, expect, rules, settings.n_iter, settings.tol)
 
     starts = [
-        training.initial(each, settings.n_components, floor, seed)
-        for each, floor in zip(standard, floors, strict=True)
+        starting.initial(each, settings.most_states, floor, settings.seed)
+        for each, floor in zip(standard, rules.floor, strict=True)
     ]
     n_frames = np.array([len(each) for each in sequences])
-    chosen = training.prune_by_bic(Parameters.stack(starts), train, n_frames, min_states)
-    return [model.rescaled(*unit) for model, *unit in zip(chosen, scales, offsets, strict=True)]
+    chosen = training.prune_by_bic(
+        Parameters.stack(starts), train, n_frames, settings.fewest_states
+    )
+    return [model.rescaled(*spread) for model, spread in zip(chosen, spreads, strict=True)]

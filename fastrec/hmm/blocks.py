@@ -8,7 +8,7 @@ import numpy as np
 from fastrec.hmm import lanes
 from fastrec.hmm.lanes import CHUNK, GROUP
 from fastrec.hmm.parameters import Parameters
-from fastrec.hmm.training import MIN_PROBABILITY, Statistics
+from fastrec.hmm.updating import MIN_PROBABILITY, Statistics
 from fastrec.jit.maths import LN2
 from fastrec.jit.simd import LANES, aligned_zeros, padded
 from fastrec.parallel import even_slices, thread_map

@@ -1,153 +1,230 @@
-"""One Gaussian HMM, with the names that hmmlearn's users know."""
+"""One Gaussian HMM, with the interface of hmmlearn's."""
 
-from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 
-from fastrec.hmm import recursions, training
-from fastrec.hmm.parameters import Parameters, checked_frames, checked_parameters
+from fastrec.hmm import covariances, starting
+from fastrec.hmm.inference import Engine, checked_bounds
+from fastrec.hmm.monitor import ConvergenceMonitor
+from fastrec.hmm.parameters import Parameters, checked_frames, checked_parameters, stationary
+from fastrec.hmm.sampling import sampled
+from fastrec.hmm.updating import Priors, Rules, updated
 
-_ATTRIBUTES = {"s": "startprob_", "t": "transmat_", "m": "means_", "c": "covars_"}
+_ATTRIBUTES = {"s": "startprob_", "t": "transmat_", "m": "means_", "c": "_covars_"}
+_ROUNDING = 1e-12  # of sums in float64
 
 
-class GaussianHMM:
-    """A hidden Markov model with one Gaussian a state, computed in log space.
+class GaussianHMM(BaseEstimator):
+    """A hidden Markov model with one Gaussian a state.
 
-    `n_iter` caps Baum-Welch, which stops earlier once the log-likelihood gains less than `tol`.
-    `min_covar` is added to every variance after every update, and is never below a millionth of
-    the data's variance. `covariance_type` is "full" or "diag"; `covars_` always holds matrices.
-    `init_params` names the parameters that `fit` starts afresh (s, t, m, c); set the others first.
+    `covariance_type` is "diag", "full", "spherical" or "tied". Set `covars_` with the shape
+    (n_states, n_dims), (n_states, n_dims, n_dims), (n_states,) or (n_dims, n_dims) in turn; it
+    reads back as matrices. `transmat_[i, j]` is the probability of a move from state i to state j.
+    A zero that you set forbids the move and survives `fit`.
 
-    `transmat_[i, j]` is the probability of a move from state i to state j. A zero that you set
-    forbids the move and survives `fit`. After `fit`, `converged_` says whether `tol` was met.
+    `fit` starts afresh the parameters whose initials are in `init_params` and those that are not
+    set, and updates those in `params`. It stops after `n_iter` updates, or once the log-likelihood
+    gains less than `tol`; `converged_` says which. `min_covar` is added to every variance after
+    every update, and is never below a millionth of the data's variance.
 
-    Wherever `lengths` is given, `X` is several sequences laid end to end.
+    Both values of `implementation` give the same exact results. Wherever `lengths` is given, `X`
+    is several sequences laid end to end.
     """
 
     startprob_: np.ndarray
     transmat_: np.ndarray
     means_: np.ndarray
-    covars_: np.ndarray
+    _prepared: tuple[list, Engine] | None = None
 
     def __init__(
         self,
         n_components: int = 1,
-        covariance_type: str = "full",
-        *,
+        covariance_type: str = "diag",
         min_covar: float = 0.0,
+        startprob_prior: Any = 1.0,
+        transmat_prior: Any = 1.0,
+        means_prior: Any = 0.0,
+        means_weight: Any = 0.0,
+        covars_prior: Any = 0.0,
+        covars_weight: float = 1.0,
+        algorithm: str = "viterbi",
+        random_state: Any = None,
         n_iter: int = 100,
         tol: float = 1e-2,
+        verbose: bool = False,
+        params: str = "stmc",
         init_params: str = "stmc",
-        random_state: int = 0,
+        implementation: str = "log",
     ) -> None:
         self.n_components, self.covariance_type = n_components, covariance_type
-        self.min_covar, self.n_iter, self.tol = min_covar, n_iter, tol
-        self.init_params, self.random_state = init_params, random_state
+        self.startprob_prior, self.transmat_prior = startprob_prior, transmat_prior
+        self.means_prior, self.means_weight = means_prior, means_weight
+        self.covars_prior, self.covars_weight = covars_prior, covars_weight
+        self.min_covar, self.n_iter, self.tol, self.verbose = min_covar, n_iter, tol, verbose
+        self.params, self.init_params, self.random_state = params, init_params, random_state
+        self.algorithm, self.implementation = algorithm, implementation
+        self.monitor_ = ConvergenceMonitor(tol, n_iter, verbose)
 
     @classmethod
     def from_parameters(cls, parameters: Parameters) -> Self:
         """A model with a copy of these start probabilities, transitions, means and covariances."""
-        return cls(len(parameters.means))._assign(parameters)
+        return cls(len(parameters.means), "full")._assign(parameters)
+
+    @property
+    def covars_(self) -> np.ndarray:
+        """A (n_dims, n_dims) matrix for each state."""
+        covars = self._fitted("_covars_")
+        n_dims = np.shape(getattr(self, "means_", covars))[-1]
+        return covariances.matrices_of(covars, self.covariance_type, self.n_components, n_dims)
+
+    @covars_.setter
+    def covars_(self, covars: Any) -> None:
+        self._covars_ = np.array(covars, float)
 
     def parameters(self) -> Parameters:
         """The four fitted arrays, checked."""
-        return checked_parameters(*map(self._fitted, _ATTRIBUTES.values()))
+        arrays = [self._fitted(name) for name in ("startprob_", "transmat_", "means_")]
+        if np.ndim(self.means_) != 2 or len(self.means_) != self.n_components:
+            wanted = f"({self.n_components}, n_dims)"
+            raise ValueError(f"means_ must have shape {wanted}, not {np.shape(self.means_)}")
+        return checked_parameters(*arrays, self.covars_)
 
     def fit(self, X: Any, lengths: Any = None) -> Self:
         """Estimate the parameters from (n_frames, n_dims) observations."""
-        if self.covariance_type not in ("full", "diag"):
-            raise ValueError(f"covariance_type is 'full' or 'diag', not {self.covariance_type!r}")
-        settings = training.Settings(
-            self.n_components, self.n_iter, self.tol, self.min_covar, self.covariance_type == "diag"
+        starting.check_options(self.n_components, self.n_iter, self.min_covar)
+        covariances.check_type(self.covariance_type)
+        frames = checked_frames(X)
+        bounds, spread = checked_bounds(lengths, len(frames)), starting.Spread.of(frames)
+        model = self._started(frames, spread)
+        rules = Rules(
+            spread.floor(self.min_covar) * spread.scale**2,
+            _ROUNDING,
+            self.covariance_type,
+            self.params,
+            Priors(*(np.asarray(getattr(self, name), float) for name in Priors._fields)),
         )
-        frames, scale, offset = training.standardise(checked_frames(X))
-        sequences, floor = _split(frames, lengths), settings.floor(scale)
-        fresh = training.initial(frames, self.n_components, floor, self.random_state)
-        pairs = zip(_ATTRIBUTES.items(), fresh.rescaled(scale, offset), strict=True)
-        start = checked_parameters(
-            *(new if key in self.init_params else self._fitted(name) for (key, name), new in pairs)
-        )
-        checked_frames(frames, start.means.shape[1])
-        trained = training.baum_welch(
-            Parameters.stack([start.rescaled(1 / scale, -offset / scale)]),
-            lambda models: exact_statistics(models.pick(0), sequences),
-            floor[None],
-            settings,
-        )
-        self.n_iter_, self.converged_ = int(trained.n_iter[0]), bool(trained.converged[0])
-        return self._assign(trained.models.pick(0).rescaled(scale, offset))
+        monitor, is_diagonal = self.monitor_, self.covariance_type in ("diag", "spherical")
+        monitor.tol, monitor.n_iter, monitor.iter = self.tol, self.n_iter, 0
+        monitor.history.clear()
+        for _ in range(self.n_iter):
+            statistics = Engine.of(model).statistics(frames, bounds, is_diagonal)
+            model = updated(model, statistics, rules)
+            monitor.report(statistics.log_likelihood)
+            if monitor.converged:
+                break
+        self.n_iter_, self.converged_ = monitor.iter, bool(monitor.gain < self.tol)
+        return self._assign(model)
 
     def score(self, X: Any, lengths: Any = None) -> float:
         """The log-likelihood of the observations."""
-        return sum(recursions.log_likelihood(*each) for each in self._tables(X, lengths))
+        engine = self._engine()
+        return engine.log_likelihood(*engine.checked(X, lengths))
 
-    def decode(self, X: Any, lengths: Any = None) -> tuple[float, np.ndarray]:
-        """The log probability of the Viterbi path, and the path."""
-        found = [recursions.viterbi(*each) for each in self._tables(X, lengths)]
-        return sum(value for value, _ in found), np.concatenate([path for _, path in found])
-
-    def predict(self, X: Any, lengths: Any = None) -> np.ndarray:
-        """The most probable sequence of states."""
-        return self.decode(X, lengths)[1]
+    def score_samples(self, X: Any, lengths: Any = None) -> tuple[float, np.ndarray]:
+        """What `score` and `predict_proba` return, for the cost of the second."""
+        engine = self._engine()
+        total, posteriors, _ = engine.smooth(*engine.checked(X, lengths))
+        return total, np.ascontiguousarray(posteriors[:, : self.n_components])
 
     def predict_proba(self, X: Any, lengths: Any = None) -> np.ndarray:
         """(n_frames, n_states) posterior probabilities."""
-        return np.vstack([recursions.smooth(*each).posteriors for each in self._tables(X, lengths)])
+        return self.score_samples(X, lengths)[1]
+
+    def decode(
+        self, X: Any, lengths: Any = None, algorithm: str | None = None
+    ) -> tuple[float, np.ndarray]:
+        """The log probability of the "viterbi" path, and the path.
+
+        With "map", the expected number of right states, and each frame's most probable state.
+        """
+        algorithm, engine = algorithm or self.algorithm, self._engine()
+        if algorithm == "viterbi":
+            return engine.viterbi(*engine.checked(X, lengths))
+        if algorithm != "map":
+            raise ValueError(f"algorithm must be 'viterbi' or 'map', not {algorithm!r}")
+        posteriors = self.predict_proba(X, lengths)
+        return float(posteriors.max(axis=1).sum()), posteriors.argmax(axis=1)
+
+    def predict(self, X: Any, lengths: Any = None) -> np.ndarray:
+        """The states that `decode` finds."""
+        return self.decode(X, lengths)[1]
+
+    def aic(self, X: Any, lengths: Any = None) -> float:
+        """Akaike's information criterion; lower is better."""
+        return 2 * self.parameters().n_free(self.covariance_type) - 2 * self.score(X, lengths)
 
     def bic(self, X: Any, lengths: Any = None) -> float:
         """The Bayesian information criterion; lower is better."""
-        n_free = self.parameters().n_free(self.covariance_type == "diag")
+        n_free = self.parameters().n_free(self.covariance_type)
         return float(n_free * np.log(len(X)) - 2 * self.score(X, lengths))
 
     def get_stationary_distribution(self) -> np.ndarray:
         """The share of time spent in each state in the long run."""
-        return self.parameters().stationary()
+        transmat = np.asarray(self._fitted("transmat_"), float)
+        uniform = np.full(len(transmat), 1 / len(transmat))
+        return stationary(np.asarray(getattr(self, "startprob_", uniform), float), transmat)
 
-    def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """A random sequence of observations, and its states."""
-        model, rng = self.parameters(), np.random.default_rng(random_state)
-        states, chances = np.empty(n_samples, np.intp), model.startprob
-        for t, draw in enumerate(rng.random(n_samples)):
-            states[t] = np.searchsorted(chances.cumsum(), draw * chances.sum(), side="right")
-            chances = model.transmat[states[t]]
-        noise = rng.standard_normal((n_samples, model.means.shape[1], 1))
-        spread = np.linalg.cholesky(model.covars)[states] @ noise
-        return model.means[states] + spread[..., 0], states
+    def sample(
+        self, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A random sequence of observations, and its states, the first of which may be given.
+
+        Without `random_state` it follows the model's, and without that NumPy's global generator.
+        """
+        model = self.parameters()
+        if currstate is not None:
+            if currstate not in range(self.n_components):
+                raise ValueError(f"currstate must be a state's number, not {currstate!r}")
+            model = model._replace(startprob=np.eye(self.n_components)[currstate])
+        source = self.random_state if random_state is None else random_state
+        return sampled(model, n_samples, np.random if source is None else _generator(source))
+
+    def _started(self, frames: np.ndarray, spread: starting.Spread) -> Parameters:
+        """The given parameters, and fresh ones for the rest. A failure changes nothing."""
+        kept = {
+            name: getattr(self, name)
+            for letter, name in _ATTRIBUTES.items()
+            if letter not in self.init_params and hasattr(self, name)
+        }
+        start = GaussianHMM(self.n_components, self.covariance_type)
+        if len(kept) < len(_ATTRIBUTES):
+            source = self.random_state or 0
+            seed = source if isinstance(source, Integral) else _generator(source).bytes(1)[0]
+            standard, floor = spread.standardised(frames), spread.floor(self.min_covar)
+            fresh = starting.initial(standard, self.n_components, floor, int(seed))
+            fresh, equal = fresh.rescaled(*spread), np.ones((self.n_components, 1, 1))
+            covars = covariances.constrained(fresh.covars, equal, self.covariance_type)
+            start._assign(fresh._replace(covars=covars))
+        for name, value in kept.items():
+            setattr(start, name, value)
+        model = start.parameters()
+        checked_frames(frames[:1], model.means.shape[1])
+        return model
 
     def _assign(self, parameters: Parameters) -> Self:
         for name, array in zip(_ATTRIBUTES.values(), parameters, strict=True):
             setattr(self, name, np.array(array))
+        self.n_features = self.means_.shape[1]
         return self
 
     def _fitted(self, name: str) -> np.ndarray:
         if not hasattr(self, name):
-            raise ValueError(f"this GaussianHMM has no {name} yet: call fit, or set it")
+            missing = name.removeprefix("_")
+            raise NotFittedError(f"this GaussianHMM has no {missing} yet: call fit, or set it")
         return getattr(self, name)
 
-    def _tables(self, X: Any, lengths: Any) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        model = self.parameters()
-        table = model.log_emissions(checked_frames(X, model.means.shape[1]))
-        return ((model.startprob, model.transmat, part) for part in _split(table, lengths))
+    def _engine(self) -> Engine:
+        """Checked and factored anew whenever a parameter has changed, even in place."""
+        arrays = [np.asarray(self._fitted(name), float) for name in _ATTRIBUTES.values()]
+        key = [self.n_components, self.covariance_type, *((a.shape, a.tobytes()) for a in arrays)]
+        if self._prepared is None or self._prepared[0] != key:
+            self._prepared = key, Engine.of(self.parameters())
+        return self._prepared[1]
 
 
-def exact_statistics(model: Parameters, sequences: list[np.ndarray]) -> training.Statistics:
-    """The E step of a single model over several sequences, as a batch of one."""
-    frames = np.vstack(sequences)
-    tables = _split(model.log_emissions(frames), [len(each) for each in sequences])
-    smoothed = [recursions.smooth(model.startprob, model.transmat, table) for table in tables]
-    posteriors = np.vstack([each.posteriors for each in smoothed])
-    centred = (np.column_stack([np.ones(len(frames)), frames - mean]) for mean in model.means)
-    return training.Statistics(
-        np.array([sum(each.log_likelihood for each in smoothed)]),
-        np.sum([[each.posteriors[0]] for each in smoothed], axis=0),
-        np.sum([[each.transitions] for each in smoothed], axis=0),
-        np.array([[(u.T * weight) @ u for u, weight in zip(centred, posteriors.T, strict=True)]]),
-    )
-
-
-def _split(rows: np.ndarray, lengths: Any) -> list[np.ndarray]:
-    sizes = np.ravel([len(rows)] if lengths is None else lengths)
-    if sizes.dtype.kind not in "iu" or sizes.sum() != len(rows) or sizes.min() < 1:
-        raise ValueError(f"lengths must be positive integers that sum to {len(rows)}")
-    return np.split(rows, sizes.cumsum()[:-1])
+def _generator(source: Any) -> np.random.Generator | np.random.RandomState:
+    return source if isinstance(source, np.random.RandomState) else np.random.default_rng(source)

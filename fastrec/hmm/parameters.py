@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastrec.hmm import covariances
+
 
 class Parameters(NamedTuple):
     """lambda = (pi, A, B) of section 3.1 in Bicego et al. (2005)."""
@@ -37,32 +39,25 @@ class Parameters(NamedTuple):
         log_root = np.log(np.diagonal(root, axis1=-2, axis2=-1) * np.sqrt(2 * np.pi))
         return np.linalg.inv(root), -log_root.sum(axis=-1)
 
-    def log_emissions(self, frames: np.ndarray) -> np.ndarray:
-        """(n_frames, n_states) log densities under a single model."""
-        table = np.empty((len(frames), len(self.means)))
-        for state, (matrix, constant) in enumerate(zip(*self.whitening(), strict=True)):
-            white = (frames - self.means[state]) @ matrix.T
-            table[:, state] = constant - np.einsum("td,td->t", white, white) / 2
-        return table
-
-    def stationary(self) -> np.ndarray:
-        """The share of time that the chain spends in each state in the long run."""
-        lazy = (self.transmat + np.eye(self.transmat.shape[-1])) / 2  # so it cannot oscillate
-        for _ in range(48):
-            lazy = lazy @ lazy
-            lazy /= lazy.sum(axis=-1, keepdims=True)
-        return np.einsum("...i,...ij->...j", self.startprob, lazy)
-
-    def n_free(self, diagonal: bool = False) -> int:
+    def n_free(self, covariance_type: str = "full") -> int:
         """The number of free parameters in one model."""
         n_states, n_dims = self.means.shape[-2:]
-        n_covariances = n_dims if diagonal else n_dims * (n_dims + 1) // 2
-        return n_states**2 - 1 + n_states * (n_dims + n_covariances)
+        n_covariances = covariances.n_free(covariance_type, n_states, n_dims)
+        return n_states**2 - 1 + n_states * n_dims + n_covariances
+
+
+def stationary(startprob: np.ndarray, transmat: np.ndarray) -> np.ndarray:
+    """The share of time that a chain spends in each state in the long run."""
+    lazy = (transmat + np.eye(transmat.shape[-1])) / 2  # so it cannot oscillate
+    for _ in range(48):
+        lazy = lazy @ lazy
+        lazy /= lazy.sum(axis=-1, keepdims=True)
+    return np.einsum("...i,...ij->...j", startprob, lazy)
 
 
 def checked_parameters(*arrays: Any) -> Parameters:
     """A single model from start probabilities, transitions, means and covariances."""
-    model = Parameters(*(np.array(each, float) for each in arrays))
+    model = Parameters(*(np.array(each, float, order="C") for each in arrays))
     if model.means.ndim != 2 or not model.means.size:
         raise ValueError(f"means_ must have shape (n_states, n_dims), not {model.means.shape}")
     n, d = model.means.shape
@@ -87,12 +82,14 @@ def checked_parameters(*arrays: Any) -> Parameters:
 
 def checked_frames(sequence: Any, n_dims: int | None = None) -> np.ndarray:
     """A sequence as finite (n_frames, n_dims) floats; a flat one has one dimension."""
-    frames = np.asarray(sequence, float)
+    frames = np.asarray(sequence, float, order="C")
     frames = frames[:, None] if frames.ndim == 1 else frames
     if frames.ndim != 2 or not frames.size:
         raise ValueError(f"a sequence must have shape (n_frames, n_dims), not {frames.shape}")
     if n_dims not in (None, frames.shape[1]):
         raise ValueError(f"expected {n_dims} values a frame, not {frames.shape[1]}")
-    if not np.abs(frames).max() < 1e100:
+    if not -1e100 < frames.min() <= frames.max() < 1e100:
         raise ValueError("the sequence holds NaN, infinity or values beyond 1e100")
+    frames = np.require(frames, requirements="A").view()
+    frames.flags.writeable = False  # so that the kernels compile once for all arrays
     return frames

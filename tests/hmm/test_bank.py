@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fastrec.hmm import HMMBank
 from fastrec.hmm.blocks import Blocks, Frames, trellis_for
-from fastrec.hmm.model import exact_statistics
+from fastrec.hmm.inference import Engine
 from fastrec.hmm.parameters import Parameters
 from tests.hmm.models import oracle, random_model
 
@@ -26,8 +26,10 @@ def test_the_fast_e_step_agrees_with_log_space(n_states, n_dims, lengths):
     frames, batch = Frames(sequences), Parameters.stack([model.parameters() for model in models])
     fast = Blocks(batch).statistics(frames, trellis_for(frames, n_states))
     for lane, sequence in enumerate(sequences):
-        for ours, exact in zip(fast, exact_statistics(batch.pick(lane), [sequence]), strict=True):
-            np.testing.assert_allclose(ours[lane], exact[0], rtol=1e-3, atol=1e-3)
+        engine = Engine.of(batch.pick(lane))
+        slow = engine.statistics(*engine.checked(sequence), is_diagonal=False)
+        for ours, exact in zip(fast, slow, strict=True):
+            np.testing.assert_allclose(ours[lane], exact, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("sigmas", [0, 50, 1e6, 1e25])

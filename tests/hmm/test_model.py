@@ -22,7 +22,7 @@ def test_inference_agrees_with_hmmlearn():
 
 def test_fit_recovers_the_generating_model():
     truth = random_model(3, 2, seed=4)
-    model = GaussianHMM(3).fit(truth.sample(6000, 0)[0])
+    model = GaussianHMM(3, "full").fit(truth.sample(6000, 0)[0])
     order = [np.linalg.norm(model.means_ - mean, axis=1).argmin() for mean in truth.means_]
     np.testing.assert_allclose(model.means_[order], truth.means_, atol=0.2)
     np.testing.assert_allclose(model.transmat_[np.ix_(order, order)], truth.transmat_, atol=0.05)
@@ -76,3 +76,50 @@ def test_bad_parameters_are_named(name, value, cause):
 def test_bad_observations_are_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         random_model(2, 2).score(*arguments)
+
+
+@pytest.mark.parametrize("outlier", [0, 40, 1e4])
+def test_a_left_to_right_model_is_exact_when_an_early_state_wins_late(rng, outlier):
+    model = GaussianHMM(5)
+    model.startprob_, model.means_ = np.eye(5)[0], 9.0 * np.arange(5)[:, None]
+    model.transmat_, model.covars_ = (np.eye(5) + np.eye(5, k=1)) / 2, np.ones((5, 1))
+    model.transmat_[-1, -1] = 1
+    frames = rng.normal(np.repeat([0, 9, 18, 36, 0], [20, 20, 20, 20, 300]))[:, None]
+    frames[5] += outlier
+    twin = oracle(model)
+    np.testing.assert_allclose(model.score(frames), twin.score(frames), rtol=1e-12)
+    np.testing.assert_allclose(model.predict_proba(frames), twin.predict_proba(frames), atol=1e-6)
+    assert (model.predict(frames) == twin.predict(frames)).all()
+
+
+def test_an_outlier_costs_the_later_frames_no_precision():
+    model = random_model(4, 2)
+    frames, _ = model.sample(100, 0)
+    near, far = frames.copy(), frames.copy()
+    near[3], far[3] = 1e4, 1e60
+    np.testing.assert_allclose(model.predict_proba(far), model.predict_proba(near), atol=1e-12)
+    assert (model.predict(far) == model.predict(near)).all()
+
+
+def test_many_sequences_on_many_threads_score_as_each_alone():
+    model, lengths = random_model(9, 3), [700] * 20 + [1, 2]
+    frames, _ = model.sample(sum(lengths), 0)
+    parts = np.split(frames, np.cumsum(lengths)[:-1])
+    total, posteriors = model.score_samples(frames, lengths)
+    np.testing.assert_allclose(total, sum(map(model.score, parts)))
+    np.testing.assert_array_equal(posteriors, np.vstack([model.predict_proba(x) for x in parts]))
+
+
+def test_a_parameter_edited_in_place_takes_effect():
+    model, frames = random_model(3, 2), np.ones((5, 2))
+    model.score(frames)
+    model.means_[1] = 1
+    model.covars_[1] *= 0.1
+    np.testing.assert_allclose(model.score(frames), oracle(model).score(frames))
+
+
+def test_covariances_are_learnt_about_fixed_means(rng):
+    model, frames = GaussianHMM(1, "full", params="c", init_params="stc"), rng.normal(size=(99, 2))
+    model.means_ = np.array([[3.0, -1.0]])
+    gaps = frames - model.means_
+    np.testing.assert_allclose(model.fit(frames).covars_[0], gaps.T @ gaps / 99, rtol=1e-5)

@@ -11,7 +11,7 @@ from tests.hmm.models import random_model
 @pytest.fixture(params=["single", "bank"])
 def fit(request):
     if request.param == "single":
-        return lambda frames, n, **options: GaussianHMM(n, **options).fit(frames)
+        return lambda frames, n, **options: GaussianHMM(n, "full", **options).fit(frames)
     return lambda frames, n, **options: HMMBank.fit([frames], n, **options)[0]
 
 
@@ -57,3 +57,14 @@ def test_bic_finds_the_true_number_of_states(rng):
     sequences = [9 * np.eye(4)[each] + rng.normal(size=(1500, 4)) for each in states]
     bank = HMMBank.fit(sequences, n_components=8, min_components=1)
     assert [model.n_components for model in bank] == [2, 3, 4]
+
+
+@pytest.mark.parametrize("outliers", [[1e6], [1e6, -1e7, 1e12], [1e6] * 15])
+def test_far_outliers_leave_the_variance_of_other_states_alone(fit, rng, outliers):
+    frames = 10.0 * np.repeat(rng.integers(3, size=30), 10)[:, None] + rng.normal(size=(300, 2))
+    frames[rng.choice(300, len(outliers), replace=False)] = np.array(outliers)[:, None]
+    model = fit(frames, 3 + len(set(outliers)))
+    usual = np.abs(model.means_).max(axis=1) < 100
+    variances = np.diagonal(model.covars_[usual], axis1=1, axis2=2)
+    assert usual.sum() >= 3 and np.median(variances) == pytest.approx(1, abs=0.3)
+    assert variances.max() < 2
