@@ -11,7 +11,7 @@ from fastrec.jit import Record, inline, simd, subroutine
 from fastrec.jit.simd import LANES
 
 _SIDE = 16
-MAX_UNKNOWNS = _SIDE - 2  # beside the right side, and a column that `add_products` may spill into
+MAX_UNKNOWNS = _SIDE - 1  # beside the right side
 SYSTEM = np.dtype([("entries", "f8", (_SIDE, _SIDE)), ("solution", "f8", _SIDE)])
 
 
@@ -29,15 +29,19 @@ def add_products(
 ) -> None:
     """Add `count` weighted equations: a row of slopes for each unknown, then a row of errors."""
     for i in range(n_unknowns + 1):
-        for j in range(0, i + 1, 2):
-            first = second = simd.full(0, np.float32, LANES)
-            following = min(j + 1, i) * stride
+        for j in range(0, min(i + 1, n_unknowns), 4):
+            a = b = c = d = simd.zeros()
+            others = min(j + 1, i) * stride, min(j + 2, i) * stride, min(j + 3, i) * stride
             for at in range(0, count, LANES):
                 values = simd.load(rows, i * stride + at, LANES)
-                first += values * simd.load(rows, j * stride + at, LANES)
-                second += values * simd.load(rows, following + at, LANES)
-            system.entries[np.uintp(i), np.uintp(j)] += simd.total(first)
-            system.entries[np.uintp(i), np.uintp(j + 1)] += simd.total(second)
+                a += values * simd.load(rows, j * stride + at, LANES)
+                b += values * simd.load(rows, others[0] + at, LANES)
+                c += values * simd.load(rows, others[1] + at, LANES)
+                d += values * simd.load(rows, others[2] + at, LANES)
+            sums = simd.convert(simd.totals(a, b, c, d), np.float64)
+            simd.store(
+                system.entries, i * _SIDE + j, simd.load(system.entries, i * _SIDE + j, 4) + sums
+            )
 
 
 @inline
@@ -48,7 +52,7 @@ def add_prior(system: Record, n_unknowns: int, unknown: int, mean: float, std: f
     system.entries[n_unknowns, unknown] += mean * precision
 
 
-@subroutine
+@inline
 def factor(system: Record, n_unknowns: int) -> None:
     """Replace the entries by their Cholesky factor.
 
@@ -58,13 +62,14 @@ def factor(system: Record, n_unknowns: int) -> None:
     for j in range(n):
         inverse = 1 / math.sqrt(entries[j, j]) if entries[j, j] > 1e-20 else 0.0
         for i in range(j, n + 1):
-            entries[i, j] *= inverse
+            entries[np.uintp(i), np.uintp(j)] *= inverse
         for i in range(j + 1, n + 1):
+            row = entries[np.uintp(i)]
             for k in range(j + 1, i + 1):
-                entries[i, k] -= entries[i, j] * entries[k, j]
+                row[np.uintp(k)] -= row[np.uintp(j)] * entries[np.uintp(k), np.uintp(j)]
 
 
-@subroutine
+@inline
 def solve(system: Record, n_unknowns: int, n_used: int) -> None:
     """After `factor`: the first `n_used` unknowns, with the rest held at zero.
 

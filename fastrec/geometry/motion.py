@@ -79,12 +79,32 @@ def matrix_of(place: complex, turn: complex) -> np.ndarray:
 
 
 @shared
-def project(matrix: np.ndarray, u: Any, v: Any) -> tuple[Any, Any]:
+def project(matrix: Any, u: Any, v: Any) -> tuple[Any, Any]:
     """Points of the object, in the image."""
-    inverse = 1 / (u * matrix[2, 0] + v * matrix[2, 1] + 1)
-    x = u * matrix[0, 0] + v * matrix[0, 1] + matrix[0, 2]
-    y = u * matrix[1, 0] + v * matrix[1, 1] + matrix[1, 2]
+    inverse = 1 / (u * matrix[2][0] + (v * matrix[2][1] + 1))
+    x = u * matrix[0][0] + (v * matrix[0][1] + matrix[0][2])
+    y = u * matrix[1][0] + (v * matrix[1][1] + matrix[1][2])
     return x * inverse, y * inverse
+
+
+@inline
+def into_plane(matrix: np.ndarray, step: int) -> tuple[tuple[np.float32, ...], ...]:
+    """The same map into the plane of this step, as numbers that a loop need not read again."""
+    zoom, shift, last = 1 / step, 0.5 / step - 0.5, matrix[2]
+    return (
+        _single(matrix[0], zoom, last, shift),
+        _single(matrix[1], zoom, last, shift),
+        _single(last, 1.0, last, 0.0),
+    )
+
+
+@inline
+def _single(row: np.ndarray, times: float, other: np.ndarray, plus: float) -> tuple:
+    return (
+        np.float32(row[0] * times + other[0] * plus),
+        np.float32(row[1] * times + other[1] * plus),
+        np.float32(row[2] * times + other[2] * plus),
+    )
 
 
 def pose_under(place: complex, turn: complex, pose: Pose) -> Pose:

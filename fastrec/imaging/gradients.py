@@ -11,11 +11,11 @@ from fastrec.jit.simd import LANES, Vector
 BORDER = 2  # rows and columns of zeros round the gradients
 TRUE_DIRECTION = np.array([3, 10, 3], np.float32) / 16  # Scharr's smoothing
 TRUE_STEEPNESS = np.array([1, 6, 1], np.float32) / 8  # nearer to the slope of bicubic interpolation
-_DIFFERENCE = np.array([-0.5, 0, 0.5], np.float32)
+_ITSELF = np.ones(1, np.float32)
 
 
 class Gradients(NamedTuple):
-    """Three arrays with a `BORDER` and rows of whole vectors, and two rows of working space."""
+    """Three arrays with a `BORDER` and rows of whole vectors, and three rows of working space."""
 
     x: np.ndarray
     y: np.ndarray
@@ -27,7 +27,7 @@ class Gradients(NamedTuple):
         """Room for this many pixels."""
         stride = simd.padded(width, 2 * LANES) + LANES
         room = np.empty((3, height + 2 * BORDER, stride), np.float32)
-        return cls(room[0], room[1], room[2], np.empty((2, stride + SLACK), np.float32))
+        return cls(room[0], room[1], room[2], np.empty((3, stride + SLACK), np.float32))
 
     @classmethod
     def of(cls, plane: Plane, smoothing: np.ndarray = TRUE_DIRECTION) -> "Gradients":
@@ -70,19 +70,23 @@ def find_gradients(plane: Plane, top: int, smoothing: np.ndarray, gradients: Gra
     """Fill `gradients` for the rows of a plane from `top`."""
     height, width = len(plane.data), plane.data.shape[1] // plane.depth
     n_rows, stride = gradients.x.shape
-    smooth, differ = gradients.spare[0], gradients.spare[1]
-    for row in range(n_rows):
-        y = top + row - BORDER
-        blend_rows(plane, y - 1, smoothing, smooth)
-        blend_rows(plane, y - 1, _DIFFERENCE, differ)
-        for column in range(0, stride, LANES):
+    side, middle = smoothing[0] * np.float32(0.5), smoothing[1] * np.float32(0.5)
+    above, here, below = gradients.spare[0], gradients.spare[1], gradients.spare[2]
+    for row in range(-2, n_rows):
+        y, above, here, below = top + row - BORDER, here, below, above
+        blend_rows(plane, y + 1, _ITSELF, below)
+        end = np.float32(width if 0 <= y < height else 0)
+        x = simd.lane_numbers() - BORDER
+        for column in range(0, stride if row >= 0 else 0, LANES):
             at = MARGIN + column - BORDER
-            gx = central_difference(smooth, at, 1)
-            beside = simd.load(differ, at - 1, LANES) + simd.load(differ, at + 1, LANES)
-            gy = beside * smoothing[0] + simd.load(differ, at, LANES) * smoothing[1]
-            x = simd.lane_numbers() + (column - BORDER)
-            inside = simd.where((x >= 0) & (x < (width if 0 <= y < height else 0)), 1, 0)
-            gx, gy, at = gx * inside, gy * inside, row * stride + column
+            rising = simd.load(below, at + 1, LANES) - simd.load(above, at - 1, LANES)
+            falling = simd.load(above, at + 1, LANES) - simd.load(below, at - 1, LANES)
+            gx = (simd.load(here, at + 1, LANES) - simd.load(here, at - 1, LANES)) * middle
+            gy = (simd.load(below, at, LANES) - simd.load(above, at, LANES)) * middle
+            inside, at = (x >= 0) & (x < end), row * stride + column
+            gx = simd.where(inside, gx + (rising + falling) * side, 0)
+            gy = simd.where(inside, gy + (rising - falling) * side, 0)
             simd.store(gradients.x, at, gx)
             simd.store(gradients.y, at, gy)
             simd.store(gradients.strength, at, simd.sqrt(gx * gx + gy * gy))
+            x += LANES

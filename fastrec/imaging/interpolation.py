@@ -9,31 +9,27 @@ from fastrec.jit.simd import Vector
 
 
 @inline
-def _cubic(t: Vector, a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
-    """Catmull-Rom interpolation between b and c."""
-    half_slope, bend = (c - a) * 0.5, (d - a) * 0.5 + (b - c) * 1.5
-    return b + t * (half_slope + t * ((c - b - half_slope - bend) + t * bend))
+def _weights(t: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    """Catmull-Rom's, for four pixels, at a share t of the way between the middle two."""
+    sag = t * (t - 1) * 0.5
+    last, first = sag * t, sag - sag * t
+    return first, 1 - t + (last - first * 2), t + (first - last * 2), last
 
 
 @inline
-def _along_row(plane: Plane, at: Vector, t: Vector) -> Vector:
+def _along_row(plane: Plane, at: Vector, weights: tuple) -> Vector:
+    """In the plane's own units."""
     data, depth = plane
     if depth == 1:
         four = simd.gather(data, at, np.int32)
-        a = (four << 8) & 0xFF00
-        b = four & 0xFF00
-        c = (four >> 8) & 0xFF00
-        d = (four >> 16) & 0xFF00
+        a, b, c, d = four & 0xFF, (four >> 8) & 0xFF, (four >> 16) & 0xFF, (four >> 24) & 0xFF
     else:
         halves = simd.reinterpret(simd.gather(data, at, np.int64), np.int32)
         low, high = simd.take(halves, 0, 32, 2), simd.take(halves, 1, 32, 2)
         a, b, c, d = low & 0xFFFF, (low >> 16) & 0xFFFF, high & 0xFFFF, (high >> 16) & 0xFFFF
-    return _cubic(
-        t,
-        simd.convert(a, np.float32),
-        simd.convert(b, np.float32),
-        simd.convert(c, np.float32),
-        simd.convert(d, np.float32),
+    left = simd.convert(a, np.float32) * weights[0] + simd.convert(b, np.float32) * weights[1]
+    return (
+        left + simd.convert(c, np.float32) * weights[2] + simd.convert(d, np.float32) * weights[3]
     )
 
 
@@ -47,13 +43,12 @@ def interpolate(plane: Plane, x: Vector, y: Vector) -> tuple[Vector, Vector]:
     left = simd.minimum(simd.floor(inner_x), width - 3)
     top = simd.minimum(simd.floor(inner_y), height - 3)
     at = (simd.convert(top, np.int32) - 1) * stride + (simd.convert(left, np.int32) - 1) * depth
-    across = inner_x - left
-    a = b = c = d = across
-    for _ in range(4):
-        a, b, c, d = b, c, d, _along_row(plane, at, across)
+    across, grey = _weights(inner_x - left), simd.zeros()
+    for weight in _weights(inner_y - top):
+        grey += _along_row(plane, at, across) * weight
         at += stride
     inside = simd.absolute(inner_x - x) + simd.absolute(inner_y - y) < 0.01
-    return _cubic(inner_y - top, a, b, c, d), simd.where(inside, 1, 0)
+    return grey * (256 if depth == 1 else 1), simd.where(inside, 1, 0)
 
 
 @inline

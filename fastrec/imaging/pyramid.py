@@ -124,32 +124,40 @@ def _stretch(grey: np.ndarray, low: float, gain: float, deep: np.ndarray) -> Non
         deep[n] = np.int32(min(max((grey[n] - low) * gain + 0.5, 0.0), WHITE))
 
 
+@inline
+def _added(plane: Plane, first: int, x: int, weight: float, row: np.ndarray, adds: bool) -> Vector:
+    if plane.depth == 1:
+        pixels = simd.convert(simd.load(plane.data, first + x, LANES), np.int32)
+    else:
+        pairs = simd.load(plane.data, first + 2 * x, _WIDE)
+        pixels = simd.convert(simd.reinterpret(pairs, np.uint16), np.int32)
+    part = simd.convert(pixels, np.float32) * weight
+    return part + simd.load(row, MARGIN + x, LANES) if adds else part
+
+
 @subroutine
 def blend_rows(plane: Plane, top: int, taps: np.ndarray, row: np.ndarray) -> None:
     """A weighted sum of the rows from `top`, into `row[MARGIN:]`, with the borders repeated."""
     data, depth = plane
     height, stride = data.shape
     width = stride // depth
-    for start in range(0, width if width >= LANES else 0, LANES):
-        x, blend = min(start, width - LANES), simd.full(0, np.float32, LANES)
-        for tap in range(len(taps)):
-            at = min(max(top + tap, 0), height - 1) * stride + x * depth
-            if depth == 1:
-                pixels = simd.convert(simd.load(data, at, LANES), np.int32) << 8
-            else:
-                pixels = simd.convert(
-                    simd.reinterpret(simd.load(data, at, 32), np.uint16), np.int32
-                )
-            blend += simd.convert(pixels, np.float32) * taps[tap]
-        simd.store(row, MARGIN + x, blend)
+    for tap in range(len(taps) if width >= LANES else 0):
+        first = min(max(top + tap, 0), height - 1) * stride
+        weight, last = taps[tap] * np.float32(256 if depth == 1 else 1), width - LANES
+        tail = _added(plane, first, last, weight, row, tap > 0)
+        for x in range(0, last, LANES):
+            simd.store(row, MARGIN + x, _added(plane, first, x, weight, row, tap > 0))
+        simd.store(row, MARGIN + last, tail)
     for x in range(width if width < LANES else 0):
         row[MARGIN + x] = 0
         for tap in range(len(taps)):
             y = min(max(top + tap, 0), height - 1)
             low = data[y, 2 * x] if depth == 2 else np.uint8(0)
             row[MARGIN + x] += taps[tap] * np.float32(256 * data[y, depth * x + depth - 1] + low)
-    row[:MARGIN] = row[MARGIN]
-    row[MARGIN + width :] = row[MARGIN + width - 1]
+    simd.store(row, 0, simd.full(row[MARGIN], np.float32, MARGIN))
+    border = simd.full(row[MARGIN + width - 1], np.float32, LANES)
+    for x in range(MARGIN + width, len(row), LANES):
+        simd.store(row, min(x, len(row) - LANES), border)
 
 
 @kernel

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from fastrec.jit.compiler import shared
+from fastrec.jit.compiler import inline, shared
 from fastrec.jit.vector_type import Vector as VectorType
 from fastrec.jit.vector_type import call_llvm, common, compare, maximum, minimum, shuffle, spread
 
@@ -39,6 +39,14 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
+class _VolatileLoad(ir.LoadInstr):
+    """One that LLVM keeps. It would rather pick a lane out of a register, which is slower."""
+
+    def descr(self, buf: list[str]) -> None:
+        super().descr(buf)
+        buf[-1] = buf[-1].replace("load", "load volatile", 1)
+
+
 def _instruction(function: Callable[..., Any]) -> Any:
     return intrinsic(prefer_literal=True)(function)
 
@@ -52,8 +60,8 @@ def _check(context: Any, builder: Any, array: Any, first: Any, count: int) -> No
 
 
 def _as_vector(context: Any, builder: Any, pointer: Any, vector: VectorType) -> Any:
-    # Unrolling short loops that are vectorised already costs both run time and compile time.
-    builder.function.attributes.add("optsize")
+    # No unrolling and no automatic vectors: beside our own they cost run time and compile time.
+    builder.function.attributes.update(["optsize", "noimplicitfloat"])
     return builder.bitcast(pointer, context.get_value_type(vector).as_pointer())
 
 
@@ -129,8 +137,12 @@ def gather(_typing: Any, array: Any, indices: Any, dtype: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
         result = ir.Constant(context.get_value_type(vector), ir.Undefined)
+        spilled = cgutils.alloca_once(builder, values[1].type)
+        builder.store(values[1], spilled)
+        spilled = builder.bitcast(spilled, values[1].type.element.as_pointer())
         for lane in map(_INDEX, range(vector.lanes)):
-            index = builder.extract_element(values[1], lane)
+            index = builder.load(builder.gep(spilled, [lane]))
+            index.__class__ = _VolatileLoad
             index = builder.sext(index, cgutils.intp_t)
             _check(context, builder, source, index, vector.dtype.bitwidth // array.dtype.bitwidth)
             pointer = builder.gep(source.data, [index])
@@ -299,3 +311,25 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 sqrt, floor, absolute = map(_elementwise, ("sqrt", "floor", "fabs"))
 total = _reduction(lambda b, vector, x, y: b.add(x, y) if vector.kind else b.fadd(x, y))
 largest = _reduction(lambda b, vector, x, y: b.select(compare(b, vector, ">", x, y), x, y))
+
+
+@inline
+def _pair_sums(first: Vector, second: Vector) -> Vector:
+    both = join(first, second)
+    return take(both, 0, 8, 2) + take(both, 1, 8, 2)
+
+
+@inline
+def _quartered(vector: Vector) -> Vector:
+    half = take(vector, 0, 8, 1) + take(vector, 8, 16, 1)
+    return take(half, 0, 4, 1) + take(half, 4, 8, 1)
+
+
+@inline
+def totals(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
+    """The `total` of four vectors of `LANES`, for about the cost of two."""
+    first, second = (
+        _pair_sums(_quartered(a), _quartered(b)),
+        _pair_sums(_quartered(c), _quartered(d)),
+    )
+    return _pair_sums(first, second)

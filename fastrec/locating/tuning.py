@@ -139,10 +139,12 @@ REGION_MARGIN = 12  # steps read beyond an object at the edge of a region
 # Propose
 
 GRID_PITCH = 0.95  # cells that a typical voter moves between angles or scales; finer is slower
+ANGLE_PITCH = 1.3  # times that between angles, as their grids are staggered
 SIGNED_SHARE = 0.6  # of the response to a direction; the rest is that to its orientation
 MIN_VOTES, SURE_VOTES = 0.25, 0.55  # of those that the template itself gets
 FARTHEST_DRIFT = 30  # degrees out of range, from which a pose is not brought back
 CELLS_PER_PEAK = 44  # limits the peaks that one view passes on; each costs a snap
+SOLID_PEAKS = 0.4  # of that, as the views of a solid make up for each other
 CROWDING = 0.3  # with more views and scales each passes on fewer, by this power of their number
 SPARE_PEAKS = 8  # so that a tiny scene has some
 UNRECORDED_VOTES = 0.6  # of a peak's, assumed for a neighbour that has too few to be on record
@@ -272,6 +274,7 @@ OTHER_GROUND = 0.5  # what an outline of the opposite sign counts for
 COMMON_EDGE = 0.4  # agreement from which an edge begins to count as shared
 HOPEFUL_AGREEMENT = 0.7  # of the least, for a proposal to be refined as a specimen
 IN_COMMON = 0.18  # of a gist's edges, for refining to be worth it; more loses covers
+HOPEFUL_COPY = 0.49  # the same for the agreements of its gist and its snapped edges together
 WORTH_CLIMBING, CLIMBERS = 0.8, 2  # of the minimum score, and how many at a place
 CLIMB_FROM_STEP, CLEAR_SCORE = 2, 0.6  # a finer gist adds nothing to `refine`, except near the bar
 CLIMB_ZOOM = 0.05  # the most by which a specimen's size is changed

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.geometry.motion import project
+from fastrec.geometry.motion import into_plane, project
 from fastrec.imaging.interpolation import bilinear, interpolate
-from fastrec.imaging.pyramid import WHITE, to_plane
+from fastrec.imaging.pyramid import WHITE
 from fastrec.jit import Record, inline, simd, subroutine
 from fastrec.jit.simd import LANES, Vector, zeros
 from fastrec.locating import tuning
@@ -82,12 +82,12 @@ def predicted_slopes(block: Record, gain: Vector, change: Vector) -> tuple[Vecto
 @subroutine
 def read_scene(comparison: Comparison, level: Level, matrix: np.ndarray) -> None:
     """Sample the scene at each point and, on the outline, just outside it."""
-    layout = comparison.layout
+    layout, mapping = comparison.layout, into_plane(matrix, level.step)
     for n in range(layout.n_patches * layout.patch_blocks):
         block, sample = comparison.blocks[n], comparison.samples[n]
         u, v = position_of(layout, block)
-        x, y = project(matrix, u, v)
-        grey, inside = interpolate(level.plane, to_plane(x, level.step), to_plane(y, level.step))
+        x, y = project(mapping, u, v)
+        grey, inside = interpolate(level.plane, x, y)
         simd.write(sample.grey, grey)
         simd.write(sample.weight, value_of(block.trust) * inside)
         outside = zeros()
@@ -96,8 +96,8 @@ def read_scene(comparison: Comparison, level: Level, matrix: np.ndarray) -> None
             reach = (
                 tuning.GROUND_PROBE * layout.step / simd.sqrt(out_x * out_x + out_y * out_y + 1e-12)
             )
-            x, y = project(matrix, u + out_x * reach, v + out_y * reach)
-            outside = bilinear(level.plane, to_plane(x, level.step), to_plane(y, level.step))[0]
+            x, y = project(mapping, u + out_x * reach, v + out_y * reach)
+            outside = bilinear(level.plane, x, y)[0]
         simd.write(sample.outside, outside)
 
 

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from fastrec.geometry.motion import MAX_FREE, place_of, turn_of
-from fastrec.jit import kernel, subroutine
+from fastrec.geometry.motion import MAX_FREE, turn_of
+from fastrec.jit import Record, inline, kernel, subroutine
+from fastrec.jit.maths import squared
 from fastrec.locating import tuning
 from fastrec.locating.appearance import N_PATCHES
 
@@ -18,6 +19,7 @@ HYPOTHESIS = np.dtype(
         ("matrix", "f8", (3, 3)),  # from the view's points to the scene
         ("is_steady", "?"),  # its angle is not to change
         ("n_links", "i8"),  # features that bear it out, if matching proposed it
+        ("edge_doubt", "f8"),  # one less the agreement of its edges, if they were snapped
         # From refining:
         ("is_lit", "?"),  # whether `light` has been estimated
         ("light", LIGHT),
@@ -41,11 +43,13 @@ HYPOTHESIS = np.dtype(
 # The start of a hypothesis: most are dropped, and the rest of the record would cost time.
 PROPOSAL = np.dtype(
     [(name, "i4") for name in ("view_number", "channel", "n_links")]
-    + [("score", "f8"), ("matrix", "f8", (3, 3))],
+    + [("agreement", "f4"), ("score", "f8"), ("matrix", "f8", (3, 3))],
     align=True,
 )
+_MOST_ZOOM = 100.0  # bounds the rows that a runaway pose reaches
+_ROW_HEIGHT, _ROW_LENGTH = 32, 2.0**24  # pixels
 _MEMBER = np.dtype(
-    [(name, "f8") for name in ("x", "y", "radius", "score")]
+    [(name, "f8") for name in ("key", "x", "y", "radius", "score")]
     + [("turn", "c16"), ("view_number", "i4"), ("distinct", "?"), ("kept", "?")],
     align=True,
 )
@@ -63,22 +67,49 @@ def shortlist(records: np.ndarray, radii: np.ndarray, per_place: int, share: flo
 
     They need only a `view_number`, a `score` and a `matrix`.
     """
-    order = records["matrix"][:, 1, 2].argsort(kind="stable")
-    crowd = np.empty(len(order), _MEMBER)
-    views, matrices = records["view_number"][order].astype(np.intp), records["matrix"][order]
-    scores = records["score"][order]
-    _shortlist(views, scores, matrices, radii, per_place, share, crowd)
+    _enrol(records, radii, crowd := np.empty(len(records), _MEMBER))
+    order = crowd["key"].argsort(kind="stable")
+    crowd = crowd.take(order)
+    _shortlist(crowd, per_place, share)
     return order[crowd["kept"]]
 
 
+@inline
+def _key(row: int, x: float) -> float:
+    """Members are sorted by row, and within a row by x."""
+    return row * _ROW_LENGTH + min(max(x, -_ROW_LENGTH / 4), _ROW_LENGTH / 4)
+
+
+@kernel
+def _enrol(records: np.ndarray, radii: np.ndarray, crowd: np.ndarray) -> None:
+    for n in range(len(crowd)):
+        member, record = crowd[n], records[n]
+        member.view_number, member.score = record.view_number, record.score
+        member.x, member.y = record.matrix[0, 2], record.matrix[1, 2]
+        member.turn = turn_of(record.matrix)
+        member.radius = radii[record.view_number] * min(_MOST_ZOOM, math.sqrt(squared(member.turn)))
+        member.key = _key(math.floor(member.y / _ROW_HEIGHT), member.x)
+
+
+@inline
+def _rows_near(member: Record, reach: float) -> range:
+    first = math.floor((member.y - reach) / _ROW_HEIGHT)
+    return range(first, math.floor((member.y + reach) / _ROW_HEIGHT) + 1)
+
+
 @subroutine
-def _first_within(crowd: np.ndarray, y: float) -> int:
-    """By bisection, the first member at or below this y."""
+def _first_from(crowd: np.ndarray, key: float) -> int:
+    """By bisection, the first member with this key or a later one."""
     low, high = 0, len(crowd)
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if crowd[middle].y < y else (low, middle)
+        low, high = (middle + 1, high) if crowd[middle].key < key else (low, middle)
     return low
+
+
+@inline
+def _members_near(crowd: np.ndarray, row: int, x: float, reach: float) -> range:
+    return range(_first_from(crowd, _key(row, x - reach)), _first_from(crowd, _key(row, x + reach)))
 
 
 @subroutine
@@ -86,53 +117,34 @@ def _is_beaten(crowd: np.ndarray, index: int, in_radii: float, places: int, shar
     """Whether better members nearby fill the `places`; with none, whether one has the same pose."""
     own = crowd[index]
     reach, n_better = in_radii * own.radius, 0
-    for number in range(_first_within(crowd, own.y - reach), len(crowd)):
-        other = crowd[number]
-        if other.y > own.y + reach:
-            break
-        if abs(other.x - own.x) > reach or (other.score, index) <= (own.score, number):
-            continue
-        if places:
-            n_better += places if own.score < share * other.score else other.distinct
-        elif other.view_number == own.view_number:
-            n_better += abs(other.turn - own.turn) < in_radii * abs(own.turn)
-        if n_better >= max(places, 1):
-            return True
+    for row in _rows_near(own, reach):
+        for number in _members_near(crowd, row, own.x, reach):
+            other = crowd[number]
+            if abs(other.y - own.y) > reach or (other.score, index) <= (own.score, number):
+                continue
+            if places:
+                n_better += places if own.score < share * other.score else other.distinct
+            elif other.view_number == own.view_number:
+                n_better += squared(other.turn - own.turn) < in_radii**2 * squared(own.turn)
+            if n_better >= max(places, 1):
+                return True
     return False
 
 
 @subroutine
-def _drop_echoes(crowd: np.ndarray, index: int) -> None:
+def _drop_echoes(crowd: np.ndarray, own: Record) -> None:
     """A view that fits nearly perfectly also fits, far worse, on parts of itself."""
-    own = crowd[index]
     reach = tuning.ECHO_REACH * own.radius
-    for number in range(_first_within(crowd, own.y - reach), len(crowd)):
-        other = crowd[number]
-        if other.y > own.y + reach:
-            break
-        is_near = math.hypot(other.x - own.x, other.y - own.y) < reach
-        if is_near and other.view_number == own.view_number:
-            other.kept &= other.score > tuning.ECHO_SHARE * own.score
+    for row in _rows_near(own, reach):
+        for number in _members_near(crowd, row, own.x, reach):
+            other = crowd[number]
+            is_near = (other.x - own.x) ** 2 + (other.y - own.y) ** 2 < reach**2
+            if is_near and other.view_number == own.view_number:
+                other.kept &= other.score > tuning.ECHO_SHARE * own.score
 
 
 @kernel
-def _shortlist(
-    views: np.ndarray,
-    scores: np.ndarray,
-    matrices: np.ndarray,
-    radii: np.ndarray,
-    per_place: int,
-    share: float,
-    crowd: np.ndarray,
-) -> None:
-    for n in range(len(crowd)):
-        member, place = crowd[n], place_of(matrices[n])
-        member.view_number, member.score, member.turn = views[n], scores[n], turn_of(matrices[n])
-        member.x, member.y, member.radius = (
-            place.real,
-            place.imag,
-            radii[views[n]] * abs(member.turn),
-        )
+def _shortlist(crowd: np.ndarray, per_place: int, share: float) -> None:
     for n in range(len(crowd)):  # repeats go first, so that they take no places
         crowd[n].distinct = not _is_beaten(crowd, n, tuning.SAME_POSE, np.intp(0), share)
     for n in range(len(crowd)):
@@ -141,4 +153,4 @@ def _shortlist(
         )
     for n in range(len(crowd)):
         if crowd[n].kept and tuning.ECHOING_SCORE < crowd[n].score <= 1:
-            _drop_echoes(crowd, n)
+            _drop_echoes(crowd, crowd[n])

@@ -28,7 +28,9 @@ def proposals_for(query: Query, plan: Plan) -> np.ndarray:
         planes = planes + [(step, channel + NEGATIVE) for step, channel in planes]
         fleets = fleets + [each._replace(channel=each.channel + NEGATIVE) for each in fleets]
     found = *by_voting(query, grids), *by_matching(query, planes), *by_anchoring(query, fleets)
-    return stacked([_NOTHING, *found])
+    proposals = stacked([_NOTHING, *found])
+    proposals["agreement"] = proposals["score"]
+    return proposals
 
 
 def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
@@ -51,5 +53,6 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     best = stacked(kept)
     hypotheses = hypotheses_of(best["view_number"], best["matrix"])
     hypotheses["channel"], hypotheses["n_links"] = best["channel"], best["n_links"]
+    hypotheses["edge_doubt"] = 1 - best["agreement"]
     hypotheses["is_steady"] = library.round[best["view_number"]]
     return hypotheses

@@ -28,6 +28,7 @@ SWEEP = np.dtype(
         ("min_votes", "i8"),
         ("sure_votes", "i8"),  # a peak with these is snapped, however many there are
         ("is_round", "i8"),
+        ("peak_share", "f8"),  # of the usual quota
     ]
 )
 
@@ -71,21 +72,34 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
         thickness = math.sqrt(max(np.linalg.eigvalsh(spread)[0], 0)) / cell
         coarsening = max(min(tuning.TILT_CELLS, tuning.WIDEST_PITCH / pitch, thickness), 1)
     pitch *= coarsening
-    n_angles = min(max(math.ceil(turn / pitch), 1), MAX_ANGLES)
+    n_angles = min(max(math.ceil(turn / (tuning.ANGLE_PITCH * pitch)), 1), MAX_ANGLES)
     first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
     if is_round := appearance.symmetry == 0:
         n_angles, first = 1, math.radians(nearest_in_range(0, angles) - appearance.origin.angle)
     votes = [
-        int(share * appearance.own_votes * MAX_VOTES)
-        for share in (tuning.MIN_VOTES, tuning.SURE_VOTES)
+        int(part * appearance.own_votes * MAX_VOTES)
+        for part in (tuning.MIN_VOTES, tuning.SURE_VOTES)
     ]
+    share = tuning.SOLID_PEAKS if library.solid[view] else 1.0
     n_scales, reach = max(math.ceil(growth / pitch), 1), float(arms.max())
     for bend in _bends(max_tilt, tuning.TILT_PITCH * pitch):
         for number in range(n_scales):
             scale = scales[0] * math.exp(growth * (number + 0.5) / n_scales)
             step = nearest_step(coarsening * appearance.step * scale * math.sqrt(1 - 2 * abs(bend)))
             halo = int(reach * scale / (2 * step)) + 2
-            yield view, scale, bend, step, halo, first, turn / n_angles, n_angles, *votes, is_round
+            yield (
+                view,
+                scale,
+                bend,
+                step,
+                halo,
+                first,
+                turn / n_angles,
+                n_angles,
+                *votes,
+                is_round,
+                share,
+            )
 
 
 def _bends(max_tilt: float, pitch: float) -> Iterator[complex]:

@@ -22,7 +22,17 @@ EDGE = np.dtype([(name, "i1") for name in ("normal_x", "normal_y", "offset_x", "
 
 _POOL = np.array([1, 3, 3, 1], np.float32) / 8
 _TURNS = np.exp(2j * np.pi * np.arange(N_SIGNED) / N_SIGNED)
-_COS, _SIN = _TURNS.real.astype(np.float32), _TURNS.imag.astype(np.float32)
+_SIGN_BITS = -0x7F7F7F80  # of the four bytes
+_CELL_BITS, _TURN_BITS = 7, 6  # after the point, as responses are summed in 16-bit integers
+_BITS = _CELL_BITS + _TURN_BITS
+# For each orientation, x and y times the response's share: unsigned; doubled and plain if signed.
+_WEIGHTS = np.round(
+    MAX_RESPONSE
+    * 2**_TURN_BITS
+    * np.column_stack(
+        [_TURNS**2, _TURNS**2 * (1 - tuning.SIGNED_SHARE), _TURNS * tuning.SIGNED_SHARE]
+    ).view(float)
+).astype(np.int16)
 
 
 class Cells(NamedTuple):
@@ -76,7 +86,7 @@ def box_with_edges(gradients: Gradients, least: float) -> tuple[int, int, int, i
 
 @inline
 def _byte(value: Vector, place: int) -> Vector:
-    return (simd.convert(value + 128.5, np.int32) ^ 128) << (8 * place)
+    return simd.convert(value + 128.5, np.int32) << (8 * place)
 
 
 @inline
@@ -117,7 +127,7 @@ def find_edges(gradients: Gradients, floor: float, edges: np.ndarray) -> None:
         packed |= _byte(simd.load(gradients.y, at, LANES) * unit, 1)
         packed |= _byte(_uphill(strength, at, 1, rest), 2)
         packed |= _byte(_uphill(strength, at, stride, rest), 3)
-        simd.store(edges, at, packed)
+        simd.store(edges, at, packed ^ _SIGN_BITS)
 
 
 @inline
@@ -162,8 +172,14 @@ def pool_orientations(gradients: Gradients, floor: float, cells: Cells) -> None:
 
 @inline
 def _response(agreement: Vector) -> Vector:
-    rounded = simd.convert(agreement * MAX_RESPONSE + (MAX_RESPONSE + 0.5), np.int32)
-    return simd.convert(rounded, np.uint8)
+    rounded = simd.reinterpret(agreement, np.uint16) + ((2 * MAX_RESPONSE + 1) << (_BITS - 1))
+    return simd.convert(rounded >> _BITS, np.uint8)
+
+
+@inline
+def _fixed(values: np.ndarray, at: int) -> Vector:
+    shifted = simd.load(values, at, LANES) * 2**_CELL_BITS + (2**_CELL_BITS + 0.5)
+    return simd.convert(simd.convert(shifted, np.int32), np.int16) - 2**_CELL_BITS
 
 
 @kernel
@@ -182,12 +198,12 @@ def fill_responses(
         for first in range(left, left + n_columns, LANES):
             column = min(first, width - LANES)
             at, to = row * width + column, start + row * stride + column - left
-            a, b = simd.load(cells.doubled_x, at, LANES), simd.load(cells.doubled_y, at, LANES)
-            x, y = simd.load(cells.plain_x, at, LANES), simd.load(cells.plain_y, at, LANES)
+            a, b = _fixed(cells.doubled_x, at), _fixed(cells.doubled_y, at)
+            x, y = _fixed(cells.plain_x, at), _fixed(cells.plain_y, at)
             for n in range(N_UNSIGNED):
-                unsigned = a * _COS[2 * n] + b * _SIN[2 * n]
-                simd.store(maps[n], to, _response(unsigned))
-                unsigned *= 1 - tuning.SIGNED_SHARE
-                signed = (x * _COS[n] + y * _SIN[n]) * tuning.SIGNED_SHARE
+                weights = _WEIGHTS[n]
+                simd.store(maps[n], to, _response(a * weights[0] + b * weights[1]))
+                unsigned = a * weights[2] + b * weights[3]
+                signed = x * weights[4] + y * weights[5]
                 simd.store(maps[N_UNSIGNED + n], to, _response(unsigned + signed))
                 simd.store(maps[N_SIGNED + n], to, _response(unsigned - signed))

@@ -161,7 +161,9 @@ def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: Busy) -> 
     zoom, map_size = sweep.scale / (2 * band.step), maps.responses.shape[1]
     for n in range(sweep.n_angles):
         angle = sweep.first_angle + n * sweep.angle_step
-        voting.place_voters(voters, angle, zoom, stride, map_size, offsets[n * N_VOTERS :])
+        voting.place_voters(
+            voters, angle, zoom, voting.stagger_of(n), stride, map_size, offsets[n * N_VOTERS :]
+        )
     start, least = (band.halo + 1) * stride, sweep.min_votes
     voting.vote(maps.responses, start, offsets, sweep.n_angles, least, busy.positions, maps.peaks)
     peaks.keep_local_maxima(maps.peaks, stride, band.n_rows, busy.n_columns, maps.kept)
@@ -201,15 +203,15 @@ def _scan(
     for number in range(len(sweeps)):
         sweep, end = sweeps[number], band.n_rows * stride
         _vote(band, maps, sweep, voters[sweep.view_number], busy)
-        lowest = min(
-            peaks.threshold(maps.kept, end, terms.quota), sweep.sure_votes * voting.MAX_ANGLES
-        )
+        quota = int(terms.quota * sweep.peak_share)
+        lowest = min(peaks.threshold(maps.kept, end, quota), sweep.sure_votes * voting.MAX_ANGLES)
         for rank in range(N_PEAKS):
             position = peaks.next_above(maps.kept[rank], np.intp(0), end, lowest)
             while position < end and count < len(found):
                 entry, (row, column) = maps.kept[rank, position], divmod(position, stride)
                 cell = complex(column + busy.left, row + band.first_row)
                 cell += peaks.between_cells(maps.peaks, position + stride + 1, stride, entry)
+                cell += voting.stagger_of(voting.angle_of(entry)) * (1 + 1j)
                 angle = sweep.first_angle + voting.angle_of(entry) * sweep.angle_step
                 turn = complex(math.cos(angle), -math.sin(angle)) * (sweep.scale / band.step)
                 proposal, share = found[count], voting.votes_of(entry) / voting.MAX_VOTES

@@ -15,6 +15,7 @@ from fastrec.geometry.motion import (
     MAX_FREE,
     Motion,
     bend_of,
+    into_plane,
     lever,
     move,
     place_of,
@@ -49,66 +50,74 @@ _N_MOVES = len(tuning.SNAP_GIVE_UP)
 
 
 @subroutine
+def _gaps(
+    points: Record, edges: np.ndarray, matrix: np.ndarray, n_free: int, rows: np.ndarray
+) -> float:
+    """The E step: fill in the points' equations, and return the agreement."""
+    (height, stride), area = edges.shape, matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]
+    if area <= 0:
+        return 0.0
+    (a, b, left), (c, d, top), _ = into_plane(matrix, 1)
+    total, size = simd.zeros(), np.float32(area)
+    last_column, last_row = np.float32(stride - 1), np.float32(height - 1)
+    for n in range(0, N_EDGE_POINTS, LANES):
+        u, v = simd.load(points.x, n, LANES), simd.load(points.y, n, LANES)
+        x, y = u * a + (v * b + left), u * c + (v * d + top)
+        column = simd.floor(clip(x + 0.5, 0.0, last_column))
+        row = simd.floor(clip(y + 0.5, 0.0, last_row))
+        index = simd.convert(row, np.int32) * stride + simd.convert(column, np.int32)
+        simd.store(rows, n, column - x)
+        simd.store(rows, N_EDGE_POINTS + n, row - y)
+        packed = simd.gather(edges, index, np.int32)
+        simd.store(rows, 2 * N_EDGE_POINTS + n, simd.reinterpret(packed, np.float32))
+    # Two loops, so that each fits in the registers, and no sum waits for the memory.
+    for n in range(0, N_EDGE_POINTS, LANES):
+        own_x, own_y = simd.load(points.normal_x, n, LANES), simd.load(points.normal_y, n, LANES)
+        nx, ny = own_x * d - own_y * c, own_y * a - own_x * b
+        shrink = 1 / simd.sqrt(nx * nx + ny * ny)
+        packed = simd.reinterpret(simd.load(rows, 2 * N_EDGE_POINTS + n, LANES), np.int32)
+        edge_x, edge_y, offset_x, offset_y = unpack(packed)
+        along = (edge_x * nx + edge_y * ny) * (shrink * (1 / NORMAL_UNIT))
+        along = simd.maximum(along, simd.load(points.signed, n, LANES) - 1)
+        gap = (simd.load(rows, n, LANES) + offset_x * (1 / OFFSET_UNIT)) * nx
+        gap += (simd.load(rows, N_EDGE_POINTS + n, LANES) + offset_y * (1 / OFFSET_UNIT)) * ny
+        gap, along = gap * shrink, along * along
+        weight = along * along
+        total += weight * along * simd.maximum(1 - gap * gap * tuning.GAP_COST, 0)
+        u, v, slope = (
+            simd.load(points.x, n, LANES),
+            simd.load(points.y, n, LANES),
+            weight * shrink * size,
+        )
+        store_slopes(rows[n:], N_EDGE_POINTS, n_free, u, v, own_x * slope, own_y * slope)
+        simd.store(rows, n_free * N_EDGE_POINTS + n, gap * weight)
+    return simd.total(total) / N_EDGE_POINTS
+
+
+@subroutine
 def snap(points: Record, edges: np.ndarray, matrix: np.ndarray, n_free: int, least: float) -> float:
     """Improve a matrix into the array of `edges`, and return the agreement there.
 
     It gives up on a pose that will not reach `least`.
     """
     rows, system = simd.scratch(_ROWS, np.float32), simd.scratch(1, least_squares.SYSTEM)[0]
-    (height, stride), agreement = edges.shape, 0.0
-    for n_moves in range(_N_MOVES + 1):
-        area = matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]
-        if area <= 0:
-            return 0.0
-        zoom = math.sqrt(area)
-        a, b = np.float32(matrix[0, 0]), np.float32(matrix[0, 1])
-        c, d = np.float32(matrix[1, 0]), np.float32(matrix[1, 1])
-        total = arms = simd.full(0, np.float32, LANES)
-        for n in range(0, N_EDGE_POINTS, LANES):
-            u, v = simd.load(points.x, n, LANES), simd.load(points.y, n, LANES)
-            own_x = simd.load(points.normal_x, n, LANES)
-            own_y = simd.load(points.normal_y, n, LANES)
-            x, y = u * a + v * b + matrix[0, 2], u * c + v * d + matrix[1, 2]
-            nx, ny = own_x * d - own_y * c, own_y * a - own_x * b
-            shrink = simd.full(1 / zoom, np.float32, LANES)
-            if n_free > _SIMILARITY:
-                shrink = 1 / simd.sqrt(nx * nx + ny * ny)
-            nx, ny = nx * shrink, ny * shrink
-            column = simd.floor(clip(x + 0.5, 0.0, stride - 1.0))
-            row = simd.floor(clip(y + 0.5, 0.0, height - 1.0))
-            index = simd.convert(row, np.int32) * stride + simd.convert(column, np.int32)
-            edge_x, edge_y, offset_x, offset_y = unpack(simd.gather(edges, index, np.int32))
-
-            along = (edge_x * nx + edge_y * ny) * (1 / NORMAL_UNIT)
-            along = simd.where(
-                simd.load(points.signed, n, LANES) > 0, simd.maximum(along, 0), along
-            )
-            along *= along
-            gap = (column - x + offset_x * (1 / OFFSET_UNIT)) * nx
-            gap += (row - y + offset_y * (1 / OFFSET_UNIT)) * ny
-            weight = along * along
-            total += weight * along * simd.maximum(1 - gap * gap * tuning.GAP_COST, 0)
-            if n_moves == _N_MOVES:
-                continue
-            arms += u * u + v * v
-            slope = weight * shrink * area
-            store_slopes(rows[n:], N_EDGE_POINTS, n_free, u, v, own_x * slope, own_y * slope)
-            simd.store(rows, n_free * N_EDGE_POINTS + n, gap * weight)
-        agreement = simd.total(total) / N_EDGE_POINTS
-        if n_moves == _N_MOVES or agreement < least * tuning.SNAP_GIVE_UP[n_moves]:
-            break
+    u, v = simd.read(points.x), simd.read(points.y)
+    radius = math.sqrt(simd.total(u * u + v * v) / N_EDGE_POINTS)
+    for n_moves in range(_N_MOVES):
+        agreement = _gaps(points, edges, matrix, n_free, rows)
+        if agreement <= least * tuning.SNAP_GIVE_UP[n_moves]:
+            return agreement
         least_squares.clear(system, n_free)
         least_squares.add_products(rows, N_EDGE_POINTS, n_free, N_EDGE_POINTS, system)
-        radius = math.sqrt(simd.total(arms) / N_EDGE_POINTS)
+        zoom = math.sqrt(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
         for parameter in range(n_free):  # a little damping, worth one point
-            std = 1 / (zoom * lever(parameter, radius))
-            least_squares.add_prior(system, n_free, parameter, 0.0, std)
+            system.entries[parameter, parameter] += (zoom * lever(parameter, radius)) ** 2
         least_squares.factor(system, n_free)
         least_squares.solve(system, n_free, n_free)
         for parameter in range(n_free if n_moves < _N_MOVES - 1 else 0):
             system.solution[parameter] *= tuning.SNAP_OVERSHOOT
         move(matrix, system.solution, radius)
-    return agreement
+    return _gaps(points, edges, matrix, n_free, rows)
 
 
 def snapped(query: Query, proposals: np.ndarray, channel: int) -> np.ndarray:
@@ -176,7 +185,7 @@ def _agreements(
     n_free: int,
     found: np.ndarray,
 ) -> None:
-    matrix = simd.scratch(9, np.float64).reshape(3, 3)
+    matrix, rows = simd.scratch(9, np.float64).reshape(3, 3), simd.scratch(_ROWS, np.float32)
     for n in range(len(found)):
         set_similarity(matrix, places[n], turns[n])
-        found[n] = snap(points[0], edges, matrix, n_free, np.inf)  # gives up before any move
+        found[n] = _gaps(points[0], edges, matrix, n_free, rows)

@@ -19,6 +19,7 @@ SPAN = 256  # positions scored at a time
 HALF = SPAN // 2
 MAX_VOTES = N_VOTERS * MAX_RESPONSE
 _ANGLE_BITS = 7
+_PART = 64  # entries that fit in the registers
 
 
 @inline
@@ -41,16 +42,22 @@ def bent(voters: Record, bend: complex, tilted: Record) -> Record:
 
 @subroutine
 def place_voters(
-    voters: Record, angle: float, zoom: float, stride: int, map_size: int, offsets: np.ndarray
+    voters: Record,
+    angle: float,
+    zoom: float,
+    shift: float,
+    stride: int,
+    map_size: int,
+    offsets: np.ndarray,
 ) -> None:
-    """Where in the response maps each voter reads, for an object at position zero."""
+    """Where in the response maps each voter reads, for an object `shift` cells right and down."""
     cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
     for at in range(0, N_VOTERS, LANES):
         x, y = simd.load(voters.x, at, LANES), simd.load(voters.y, at, LANES)
         turns = simd.load(voters.direction, at, LANES) - angle / (2 * math.pi)
         direction, signed = _nearest(turns * N_SIGNED), simd.load(voters.signed, at, LANES) > 0
         with_sign, without = (direction & (N_SIGNED - 1)) + N_UNSIGNED, direction & (N_UNSIGNED - 1)
-        cell = _nearest(y * cos - x * sin) * stride + _nearest(x * cos + y * sin)
+        cell = _nearest(y * cos - x * sin + shift) * stride + _nearest(x * cos + y * sin + shift)
         simd.store(offsets, at, simd.where(signed, with_sign, without) * map_size + cell)
 
 
@@ -69,15 +76,30 @@ def _two(maps: np.ndarray, position: int, offsets: np.ndarray, n: int) -> Vector
 
 
 @inline
+def _shifted(pairs: Vector) -> Vector:
+    return simd.reinterpret(simd.reinterpret(pairs, np.uint16) >> 4, np.uint8)
+
+
+@inline
+def _half_sum(maps: np.ndarray, position: int, offsets: np.ndarray, first: int) -> Vector:
+    """The responses to half of the voters fit in a byte."""
+    both = shifted = simd.full(0, np.uint8, HALF)
+    for n in range(first, first + N_VOTERS // 2, 4):
+        a, b = _two(maps, position, offsets, n), _two(maps, position, offsets, n + 2)
+        both, shifted = both + (a + b), shifted + (_shifted(a) + _shifted(b))
+    # x86 shifts bytes in pairs, so each odd byte's lower sum has got into its neighbour's upper.
+    both, shifted = simd.reinterpret(both, np.uint16), simd.reinterpret(shifted, np.uint16)
+    stray = simd.reinterpret((both >> 4) & 0xF0, np.uint8)
+    upper = simd.reinterpret(shifted, np.uint8) - stray
+    return simd.join(simd.reinterpret(both, np.uint8) - (upper << 4), upper)
+
+
+@inline
 def _votes(maps: np.ndarray, position: int, offsets: np.ndarray, angle: int) -> Vector:
-    votes = simd.full(0, np.uint16, SPAN)
-    for first in range(angle * N_VOTERS, (angle + 1) * N_VOTERS, 32):  # 32 responses fit in a byte
-        both = upper = simd.full(0, np.uint8, HALF)
-        for n in range(first, first + 32, 4):
-            a, b = _two(maps, position, offsets, n), _two(maps, position, offsets, n + 2)
-            both, upper = both + (a + b), upper + ((a >> 4) + (b >> 4))
-        votes += simd.convert(simd.join(both - (upper << 4), upper), np.uint16)
-    return simd.convert(simd.maximum(votes, MAX_VOTES) - MAX_VOTES, np.uint8)
+    """The sum of the responses beyond that of clutter, which is `MAX_VOTES`."""
+    lacking = MAX_VOTES - _half_sum(maps, position, offsets, angle * N_VOTERS)
+    rest = _half_sum(maps, position, offsets, angle * N_VOTERS + N_VOTERS // 2)
+    return simd.maximum(rest, lacking) - lacking
 
 
 @subroutine
@@ -95,7 +117,7 @@ def vote(
     An entry holds the votes and the angle's number, so that entries compare as their votes do.
     One without votes is no peak. Positions far outside the range `busy` get none.
     """
-    nothing = simd.full(0, np.uint8, SPAN)
+    nothing, latest = simd.full(0, np.uint8, SPAN), simd.scratch(SPAN, np.uint8)
     for at in range(0, peaks.shape[1], SPAN):
         for rank in range(N_PEAKS):
             simd.store(peaks[rank], at, simd.convert(nothing, np.uint16))
@@ -103,13 +125,21 @@ def vote(
         for angle in range(n_angles + 1 if busy[0] - SPAN < at < busy[1] else 0):
             after = _votes(maps, start + at, offsets, angle) if angle < n_angles else nothing
             peak = simd.where((now > simd.maximum(before, least)) & (now >= after), now, nothing)
-            if simd.any_lane(peak > 0):
-                entry = (simd.convert(peak, np.uint16) << _ANGLE_BITS) | (angle - 1)
+            simd.store(latest, 0, peak)
+            for part in range(0, SPAN if simd.any_lane(peak > 0) else 0, _PART):
+                votes = simd.convert(simd.load(latest, part, _PART), np.uint16)
+                entry = (votes << _ANGLE_BITS) | (angle - 1)
                 for rank in range(N_PEAKS):
-                    held = simd.load(peaks[rank], at, SPAN)
-                    simd.store(peaks[rank], at, simd.maximum(held, entry))
+                    held = simd.load(peaks[rank], at + part, _PART)
+                    simd.store(peaks[rank], at + part, simd.maximum(held, entry))
                     entry = simd.minimum(held, entry)
             before, now = now, after
+
+
+@inline
+def stagger_of(angle: int) -> float:
+    """Every other angle's positions lie between its neighbours', so fewer angles cover as well."""
+    return 0.5 * (angle & 1)
 
 
 @inline

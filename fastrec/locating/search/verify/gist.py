@@ -16,10 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrec.estimation.peaks import parabola_peak
-from fastrec.geometry.motion import MAX_FREE, lever, move, project
+from fastrec.geometry.motion import MAX_FREE, into_plane, lever, move, project
 from fastrec.imaging.gradients import scharr
 from fastrec.imaging.interpolation import bilinear
-from fastrec.imaging.pyramid import to_plane
 from fastrec.jit import Record, inline, kernel, simd, subroutine
 from fastrec.jit.simd import LANES, Vector, zeros
 from fastrec.locating import tuning
@@ -120,13 +119,13 @@ def compare(gist: Record, level: Level, matrix: np.ndarray, fields: Record) -> V
     """The gist under a matrix, beside the scene."""
     if gist.is_blank:  # only a copy can be told, and nothing speaks against one
         return Verdict(0.0, 1.0, 1.0, 0.0)
-    width = gist.width
+    width, mapping = gist.width, into_plane(matrix, level.step)
     for at in range(0, gist.n_points, LANES):
         number = simd.lane_numbers() + at
         row = simd.floor((number + 0.5) * (1 / width))
         u, v = (number - row * width) * gist.step + gist.zero_x, row * gist.step + gist.zero_y
-        x, y = project(matrix, u, v)
-        grey, inside = bilinear(level.plane, to_plane(x, level.step), to_plane(y, level.step))
+        x, y = project(mapping, u, v)
+        grey, inside = bilinear(level.plane, x, y)
         simd.store(fields.grey, PAD + at, grey)
         simd.store(fields.seen, PAD + at, inside)
     level_edges(gist, level.noise, fields)

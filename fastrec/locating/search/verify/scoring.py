@@ -88,9 +88,12 @@ def _compare_gists(
         verdict = gist.compare(own, level, hypothesis.matrix, fields)
         hypothesis.agreement, hypothesis.in_common = verdict.agreement, verdict.in_common
         hypothesis.seen, hypothesis.outline = verdict.seen, verdict.outline
-        is_hopeful = (
-            verdict.agreement >= ease * least or verdict.in_common >= ease * tuning.IN_COMMON
-        )
+        may_be_copy = verdict.in_common >= ease * tuning.IN_COMMON
+        if hypothesis.edge_doubt and not own.is_blank:
+            may_be_copy &= (
+                1 - hypothesis.edge_doubt + verdict.agreement >= ease * tuning.HOPEFUL_COPY
+            )
+        is_hopeful = may_be_copy or verdict.agreement >= ease * least
         if is_hopeful or hypothesis.n_links >= tuning.MANY_LINKS[0]:
             chosen[count], count = index, count + 1
     return count
