@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastrec.imaging.ranges import working_range
-from fastrec.imaging.reading import frozen
+from fastrec.imaging.reading import WORTH_THREADS, frozen
 from fastrec.jit import inline, kernel, shared, simd, subroutine
 from fastrec.jit.simd import LANES, Vector
 from fastrec.parallel import even_slices, thread_map
@@ -28,7 +28,6 @@ _TAPS = {2: np.array([1, 3, 3, 1], np.float32) / 8, 3: np.array([1, 2, 3, 2, 1],
 _WIDE = 2 * LANES  # 16-bit sums in a vector
 _NINTH_SQUARED = round(2**22 / 81)
 _HEADROOM = 250  # so that most of an image keeps at least seven of the sixteen bits
-_WORTH_THREADS = 250_000  # pixels
 
 
 class Plane(NamedTuple):
@@ -85,7 +84,7 @@ class Pyramid:
             height, width = -(-self.shape[0] // step), -(-self.shape[1] // step)
             shrunk = np.empty((height, width), np.uint16)
 
-            if shrunk.size > _WORTH_THREADS:
+            if shrunk.size * factor**2 > WORTH_THREADS:
                 thread_map(
                     lambda rows: _shrink_rows(source, factor, rows.start, shrunk[rows]),
                     even_slices(height),

@@ -10,7 +10,9 @@ from fastrec.errors import BadImage, NotAnImage
 from fastrec.imaging.decoding import check_size, decode, decode_file
 from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES
+from fastrec.parallel import even_slices, thread_map
 
+WORTH_THREADS = 1_000_000  # pixels, for one quick pass over them
 _INTEGER_LUMA = 19595, 38470, 7471  # in 65536ths, as Pillow has it
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -171,7 +173,11 @@ def _brightness(colour: np.ndarray) -> np.ndarray:
     grey, weights = np.empty(colour.shape[:2], np.uint8), _INTEGER_LUMA
     if colour.strides[2] < 0:  # a view of OpenCV's order, which need not be copied
         colour, weights = colour[..., ::-1], weights[::-1]
-    _luma(frozen(colour).reshape(-1), colour.shape[2], weights, grey.reshape(-1))
+    colour = frozen(colour)
+    thread_map(
+        lambda rows: _luma(colour[rows].ravel(), colour.shape[2], weights, grey[rows].ravel()),
+        even_slices(len(grey)) if grey.size > WORTH_THREADS else [slice(None)],
+    )
     return grey
 
 

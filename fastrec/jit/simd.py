@@ -273,6 +273,17 @@ def any_lane(_typing: Any, mask: Any) -> Any:
 
 
 @_instruction
+def first_lane(_typing: Any, mask: Any) -> Any:
+    """The first lane in which a comparison holds, or else the number of lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(mask.lanes))
+        return builder.zext(builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
+
+    return types.intp(mask), emit
+
+
+@_instruction
 def fma(_typing: Any, left: Any, right: Any, addend: Any) -> Any:
     """`left * right + addend`, in one instruction where the CPU has it."""
     vector = common(left, right, addend)

@@ -150,6 +150,7 @@ SPARE_PEAKS = 8  # so that a tiny scene has some
 UNRECORDED_VOTES = 0.6  # of a peak's, assumed for a neighbour that has too few to be on record
 PROMISING_VOTES = 0.36  # a share that clutter seldom reaches; worth snapping from round about
 SNAP_KEEPS_PROMISE = 1.1  # agreement over the share of votes, from which one snap is enough
+OUTSTANDING_PEAKS = 0.04  # of those that are passed on; only so many may be promising
 NUDGE = 1.2  # steps from which it is tried again
 EDGE_SOFTNESS = 1.5  # makes an edge's offset about linear, for sharp and soft edges alike
 GAP_COST = 0.6  # of a point's agreement, for each squared step from its edge

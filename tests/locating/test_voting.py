@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fastrec.locating.appearance import N_VOTERS, VOTERS
 from fastrec.locating.search.propose import voting
-from fastrec.locating.search.propose.peaks import keep_local_maxima
+from fastrec.locating.search.propose.peaks import count_by_votes, keep_local_maxima, votes_to_beat
 from fastrec.locating.search.propose.voting import MAX_VOTES, N_PEAKS, SPAN
 
 
@@ -48,3 +48,18 @@ def test_a_quarter_turn_moves_a_voter_and_its_orientation():
     voters["x"][0, :2], voters["y"][0, 1], voters["signed"][0, 1] = 6, 2, 1
     place(voters, np.pi / 2, 0.5, 0.0, 100, 10_000, offsets := np.empty(N_VOTERS, np.int32))
     assert offsets[:2].tolist() == [4 * 10_000 - 300, (8 + 12) * 10_000 - 300 + 1]
+
+
+@numba.njit
+def beaten(kept, end, quota, counts):
+    count_by_votes(kept, end, counts)
+    return votes_to_beat(counts, quota)
+
+
+@given(st.integers(0, 300), st.integers(0, 400), st.floats(0, 1))
+def test_the_votes_to_beat_leave_the_quota_or_fewer(end, quota, density):
+    rng = np.random.default_rng(end)
+    votes = rng.integers(1, MAX_VOTES + 1, (N_PEAKS, 340)) * (rng.random((N_PEAKS, 340)) < density)
+    kept = (128 * votes + rng.integers(128, size=votes.shape)).astype(np.uint16)
+    expected = next(n for n in range(MAX_VOTES + 1) if (votes[:, :end] > n).sum() <= quota)
+    assert beaten(kept, end, quota, np.empty(MAX_VOTES, np.int32)) == expected

@@ -14,7 +14,6 @@ from fastrec.locating.search.propose.voting import (
 )
 
 GROUP = 32  # entries in a vector
-_NEAR_QUOTA = 0.95  # close enough to end the search for a threshold
 
 
 @subroutine
@@ -42,29 +41,36 @@ def keep_local_maxima(
 
 
 @subroutine
-def threshold(kept: np.ndarray, n_positions: int, quota: int) -> int:
-    """An entry that about `quota` peaks exceed, and no more; by bisection."""
-    low, high = int(np.intp(MAX_ANGLES)), (MAX_VOTES + 1) * MAX_ANGLES
-    while low < high:
-        middle, count = (low + high) // 2, simd.full(0, np.int32, GROUP)
-        for rank in range(N_PEAKS):
-            for at in range(0, n_positions, GROUP):
-                entries = simd.convert(simd.load(kept[rank], at, GROUP), np.int32)
-                count -= (middle - entries) >> 31
-        n_above = simd.total(count)
-        if _NEAR_QUOTA * quota <= n_above <= quota:
-            return middle
-        low, high = (middle + 1, high) if n_above > quota else (low, middle)
-    return low
+def count_by_votes(kept: np.ndarray, end: int, counts: np.ndarray) -> None:
+    """Fill `counts[v]` with the number of peaks that have more than v votes."""
+    counts[:] = 0
+    for rank in range(N_PEAKS):
+        position = next_above(kept[rank], np.intp(0), end, np.intp(0))
+        while position < end:
+            counts[votes_of(kept[rank, position]) - 1] += 1
+            position = next_above(kept[rank], position + 1, end, np.intp(0))
+    for votes in range(MAX_VOTES - 1, 0, -1):
+        counts[votes - 1] += counts[votes]
+
+
+@inline
+def votes_to_beat(counts: np.ndarray, quota: float) -> int:
+    """The votes that `quota` peaks exceed, or fewer."""
+    votes = 0
+    while votes < MAX_VOTES and counts[votes] > quota:
+        votes += 1
+    return votes
 
 
 @subroutine
-def next_above(entries: np.ndarray, position: int, end: int, lowest: int) -> int:
-    """The first position from this one on whose entry exceeds `lowest`, or else one past `end`."""
-    while position < end and not simd.any_lane(simd.load(entries, position, GROUP) > lowest):
-        position += GROUP
-    while position < end and entries[position] <= lowest:
-        position += 1
+def next_above(entries: np.ndarray, position: int, end: int, votes: int) -> int:
+    """The first position from this one on with more than these votes, or else `end` or more."""
+    lowest = (votes + 1) * MAX_ANGLES - 1
+    while position < end:
+        n_passed = simd.first_lane(simd.load(entries, position, GROUP) > lowest)
+        position += n_passed
+        if n_passed < GROUP:
+            break
     return position
 
 

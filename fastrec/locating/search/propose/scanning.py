@@ -9,7 +9,7 @@ import numpy as np
 from fastrec.geometry.motion import bend_of, place_of, set_affine, turn_of
 from fastrec.imaging.gradients import BORDER, TRUE_DIRECTION, Gradients, find_gradients
 from fastrec.imaging.pyramid import Plane, from_plane
-from fastrec.jit import Record, kernel, simd, subroutine
+from fastrec.jit import Record, inline, kernel, simd, subroutine
 from fastrec.jit.simd import LANES, padded
 from fastrec.locating import tuning
 from fastrec.locating.appearance import N_VOTERS, VOTERS
@@ -19,7 +19,7 @@ from fastrec.locating.search.propose.grid import Grid
 from fastrec.locating.search.propose.orientations import Cells
 from fastrec.locating.search.propose.peaks import GROUP
 from fastrec.locating.search.propose.snapping import snap
-from fastrec.locating.search.propose.voting import N_PEAKS, SPAN
+from fastrec.locating.search.propose.voting import MAX_VOTES, N_PEAKS, SPAN
 from fastrec.locating.search.query import Query
 from fastrec.parallel import even_slices, thread_count, thread_map
 
@@ -171,9 +171,9 @@ def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: Busy) -> 
 
 @subroutine
 def _snap_peak(
-    points: Record, edges: np.ndarray, share: float, terms: Terms, proposal: Record
+    points: Record, edges: np.ndarray, promise: float, terms: Terms, proposal: Record
 ) -> None:
-    """Snap a proposal; if its `share` of the votes promised more, again from round about."""
+    """Snap a proposal; if its votes held a `promise` of more, again from round about."""
     matrix, proposal.score = proposal.matrix, -1.0
     start = best = place_of(matrix), turn_of(matrix), bend_of(matrix)
     for nudge in _NUDGES:
@@ -182,9 +182,32 @@ def _snap_peak(
         agreement = snap(points, edges, matrix, terms.n_free, least)
         if agreement > proposal.score:
             proposal.score, best = agreement, (place_of(matrix), turn_of(matrix), bend_of(matrix))
-        if share < tuning.PROMISING_VOTES or proposal.score > tuning.SNAP_KEEPS_PROMISE * share:
+        if promise < tuning.PROMISING_VOTES or proposal.score > tuning.SNAP_KEEPS_PROMISE * promise:
             break
     set_affine(matrix, best[0], best[1], best[2])
+
+
+@inline
+def _votes_to_beat(maps: Maps, end: int, sweep: Record, terms: Terms) -> tuple[int, int]:
+    """For a peak to be snapped at all, and for it to stand out from this scene's clutter."""
+    counts, quota = simd.scratch(MAX_VOTES, np.int32), terms.quota * sweep.peak_share
+    peaks.count_by_votes(maps.kept, end, counts)
+    least = peaks.votes_to_beat(counts, quota)
+    ordinary = peaks.votes_to_beat(counts, quota * tuning.OUTSTANDING_PEAKS + 1)
+    return min(least, sweep.sure_votes - 1), min(ordinary, sweep.sure_votes)
+
+
+@inline
+def _pose_of_peak(
+    band: Band, maps: Maps, busy: Busy, sweep: Record, position: int, entry: int
+) -> tuple[complex, complex]:
+    """Its place and turn in the plane."""
+    (row, column), number = divmod(position, busy.stride), voting.angle_of(entry)
+    cell = complex(column + busy.left, row + band.first_row) + voting.stagger_of(number) * (1 + 1j)
+    cell += peaks.between_cells(maps.peaks, position + busy.stride + 1, busy.stride, entry)
+    angle = sweep.first_angle + number * sweep.angle_step
+    turn = complex(math.cos(angle), -math.sin(angle)) * (sweep.scale / band.step)
+    return from_plane(cell, 2), turn
 
 
 @kernel
@@ -197,37 +220,27 @@ def _scan(
     terms: Terms,
     found: np.ndarray,
 ) -> int:
-    busy = _describe(band, maps)
-    stride, count = busy.stride, 0
+    busy, count = _describe(band, maps), 0
     corner = complex(-BORDER, 2 * band.top - BORDER)  # of `edges`, in the plane
     for number in range(len(sweeps)):
-        sweep, end = sweeps[number], band.n_rows * stride
+        sweep, end = sweeps[number], band.n_rows * busy.stride
         _vote(band, maps, sweep, voters[sweep.view_number], busy)
-        quota = int(terms.quota * sweep.peak_share)
-        lowest = min(peaks.threshold(maps.kept, end, quota), sweep.sure_votes * voting.MAX_ANGLES)
+        least, ordinary = _votes_to_beat(maps, end, sweep, terms)
         for rank in range(N_PEAKS):
-            position = peaks.next_above(maps.kept[rank], np.intp(0), end, lowest)
+            position = peaks.next_above(maps.kept[rank], np.intp(0), end, least)
             while position < end and count < len(found):
-                entry, (row, column) = maps.kept[rank, position], divmod(position, stride)
-                cell = complex(column + busy.left, row + band.first_row)
-                cell += peaks.between_cells(maps.peaks, position + stride + 1, stride, entry)
-                cell += voting.stagger_of(voting.angle_of(entry)) * (1 + 1j)
-                angle = sweep.first_angle + voting.angle_of(entry) * sweep.angle_step
-                turn = complex(math.cos(angle), -math.sin(angle)) * (sweep.scale / band.step)
-                proposal, share = found[count], voting.votes_of(entry) / voting.MAX_VOTES
+                entry, proposal = maps.kept[rank, position], found[count]
+                place, turn = _pose_of_peak(band, maps, busy, sweep, position, entry)
                 matrix, proposal.view_number = proposal.matrix, sweep.view_number
-                set_affine(
-                    matrix,
-                    from_plane(cell, 2) - corner,
-                    turn * (1 - abs(sweep.bend)),
-                    turn * sweep.bend,
-                )
-                _snap_peak(edge_points[sweep.view_number], maps.edges, share, terms, proposal)
+                set_affine(matrix, place - corner, turn * (1 - abs(sweep.bend)), turn * sweep.bend)
+                votes = voting.votes_of(entry)
+                promise = votes / MAX_VOTES if votes > ordinary else 0.0
+                _snap_peak(edge_points[sweep.view_number], maps.edges, promise, terms, proposal)
                 place = from_plane(place_of(matrix) + corner, band.step)
                 snapped, bend = turn_of(matrix) * band.step, bend_of(matrix) * band.step
                 back = turn / snapped * abs(snapped / turn) if sweep.is_round else 1 + 0j
                 set_affine(matrix, place, snapped * back, bend * back.conjugate())
                 proposal.channel, proposal.n_links = band.channel, 0
                 count += proposal.score >= terms.min_agreement
-                position = peaks.next_above(maps.kept[rank], position + 1, end, lowest)
+                position = peaks.next_above(maps.kept[rank], position + 1, end, least)
     return count

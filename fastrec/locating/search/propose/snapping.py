@@ -98,14 +98,15 @@ def _gaps(
 def snap(points: Record, edges: np.ndarray, matrix: np.ndarray, n_free: int, least: float) -> float:
     """Improve a matrix into the array of `edges`, and return the agreement there.
 
-    It gives up on a pose that will not reach `least`.
+    It gives up on a pose that will not reach `least`, and stops once a move has gained nothing.
     """
     rows, system = simd.scratch(_ROWS, np.float32), simd.scratch(1, least_squares.SYSTEM)[0]
     u, v = simd.read(points.x), simd.read(points.y)
     radius = math.sqrt(simd.total(u * u + v * v) / N_EDGE_POINTS)
+    agreement = 0.0
     for n_moves in range(_N_MOVES):
-        agreement = _gaps(points, edges, matrix, n_free, rows)
-        if agreement <= least * tuning.SNAP_GIVE_UP[n_moves]:
+        before, agreement = agreement, _gaps(points, edges, matrix, n_free, rows)
+        if agreement <= max(least * tuning.SNAP_GIVE_UP[n_moves], before):
             return agreement
         least_squares.clear(system, n_free)
         least_squares.add_products(rows, N_EDGE_POINTS, n_free, N_EDGE_POINTS, system)
