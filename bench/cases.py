@@ -1,13 +1,17 @@
 """The work that is timed. Each case returns a call for fastrec, and one for its reference."""
 
 import functools
+import string
+import tempfile
+from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from bench import peers
-from fastrec import Locator, Pose, Recognizer
+from fastrec import Calibration, Locator, Pose, Recognizer, load
 from fastrec.estimation.kmeans import k_means
-from fastrec.hmm import HMMBank, wavelet_sequence
+from fastrec.hmm import GaussianHMM, HMMBank, wavelet_sequence
 from fastrec.imaging.backdrop import object_mask
 from fastrec.synthetic import (
     BACKDROP,
@@ -16,7 +20,9 @@ from fastrec.synthetic import (
     sample_photograph,
     sample_solid,
 )
+from tools.survey import material
 
+_FOLDER = tempfile.TemporaryDirectory()
 OBJECTS = sample_objects()
 PHOTOGRAPHS = "astronaut", "chelsea", "coffee", "camera", "rocket", "coins"
 # name: (scene shape, ground, objects taught, instances, size)
@@ -107,6 +113,82 @@ def locate_tilted():
     )
     assert len(ours()) == 1
     return ours, lambda: find(scene)
+
+
+def _search_for(cutout, in_colour=False, **options):
+    paint = material.tinted if in_colour else np.asarray
+    locator = Locator().fit([paint(cutout.image)], [0])
+    scene = paint(material.scene_of(cutout, 0.5))
+    assert len(locator.locate(scene, **options)) == 1
+    return functools.partial(locator.locate, scene, **options)
+
+
+def locate_a_hole():
+    ours = _search_for(ring := material.ring(48))
+    return ours, functools.partial(peers.match_template([ring.image], upright=True), *ours.args)
+
+
+def locate_letters():
+    font, names = ImageFont.load_default(56), string.ascii_uppercase
+
+    def stamped(name):
+        ImageDraw.Draw(tile := Image.new("L", (64, 64), 200)).text((32, 32), name, 40, font, "mm")
+        return np.asarray(tile)
+
+    images = list(map(stamped, names))
+    page = photographed(
+        np.block([[images[(7 * r + c) % 26] for c in range(14)] for r in range(7)]), 4
+    )
+    locator, find = Locator().fit(images, names), peers.match_template(images, upright=True)
+    ours = functools.partial(locator.locate, page, angle_range=(-20, 20))
+    assert len(ours()) == 98
+    return ours, lambda: find(page)
+
+
+def beside_a_plain_search(**options):
+    return _search_for(OBJECTS["cup"], **options), _search_for(OBJECTS["cup"])
+
+
+def near_misses():
+    search = _search_for(OBJECTS["cup"])
+    return lambda: search.func.__self__.near_misses(*search.args), search
+
+
+def locate_from_snapshots():
+    def frame(viewpoint, ground, side):
+        vase = sample_solid("coffee", viewpoint, 80)
+        cover = np.pad(vase.alpha, (side - 96) // 2)[..., None]
+        body = np.pad(vase.grey, (side - 96) // 2)[..., None] * [1, 0.5, 0.2]
+        behind = sample_photograph(ground, (side, side))[..., None] * [0.7, 0.8, 0.9]
+        return photographed(cover * body + (1 - cover) * behind, noise=2)
+
+    boxes = [frame(12 * n, PHOTOGRAPHS[n % 6], 96)[:, 10:-10] for n in range(30)]
+    locator, scene = Locator().fit(boxes, [0] * 30), frame(100, "gravel", 560)
+    ours, find = functools.partial(locator.locate, scene), peers.match_template(boxes, upright=True)
+    assert locator.model_.library.albums and len(ours()) == 1
+    return ours, lambda: find(scene)
+
+
+def load_and_answer(maker):
+    model, query = (
+        maker().fit(*turntable(1200)[:2], viewpoints=turntable(1200)[2]),
+        turntable(1)[0][0],
+    )
+    model.save(path := Path(_FOLDER.name, maker.__name__))
+    ask = Locator.locate if maker is Locator else Recognizer.identify
+    return lambda: ask(load(path), query), lambda: dict(np.load(path))
+
+
+def calibrate():
+    image = material.dots(0.48)[:, :780]
+    return lambda: Calibration.from_grid(image, 10), lambda: peers.calibrate_camera(image, (13, 10))
+
+
+def single_hmm(call, n_steps, n_states, n_dims):
+    frames = material.frames_of(n_steps, n_states, n_dims)
+    options = {"n_iter": 5, "tol": -np.inf, "implementation": "scaling", "random_state": 0}
+    models = (each(n_states, "full", **options) for each in (GaussianHMM, peers.GaussianHMM))
+    return [functools.partial(getattr(each.fit(frames[:2000]), call), frames) for each in models]
 
 
 def teach_locator():

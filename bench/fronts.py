@@ -1,10 +1,7 @@
 """The work that is timed through the command line's overlays and through the service."""
 
 import atexit
-import http.client
-import re
-import subprocess
-import sys
+import contextlib
 import tempfile
 from pathlib import Path
 
@@ -15,8 +12,10 @@ from bench.cases import OBJECTS, scene_with
 from fastrec import Locator
 from fastrec.parallel.batches import stream
 from fastrec.station.answering import answer
+from tools.survey.fronts import served
 
-_folder = tempfile.TemporaryDirectory()
+_folder, _servers = tempfile.TemporaryDirectory(), contextlib.ExitStack()
+atexit.register(_servers.close)
 
 
 def _job():
@@ -39,14 +38,9 @@ def overlays():
 def request():
     locator, path = _job()
     locator.save(model := path.with_name("model"))
-    command = [sys.executable, "-m", "fastrec", "serve", model, "--port", "0"]
-    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-    atexit.register(server.kill)
-    address = next(found[1] for line in server.stderr if (found := re.search("//(.*)/", line)))
-    connection, body = http.client.HTTPConnection(address), path.read_bytes()
+    send, body = _servers.enter_context(served(model)), path.read_bytes()
 
     def ask():
-        connection.request("POST", "/locate", body)
-        assert connection.getresponse().read().count(b"label") == 3
+        assert send("POST /locate", body).count(b"label") == 3
 
     return ask, lambda: locator.locate(path)

@@ -32,13 +32,13 @@ def sift(images, scale_range=None):
     return find
 
 
-def match_template(images, scale_range=None):
-    """Normalised correlation every five degrees."""
+def match_template(images, scale_range=None, upright=False):
+    """Normalised correlation, every five degrees unless `upright`."""
     turned = [
         cv2.warpAffine(image, cv2.getRotationMatrix2D(np.array(size) / 2, angle, 1), size)
         for image in images
-        for size in [image.shape[::-1]]
-        for angle in range(0, 360, 5)
+        for size in [image.shape[1::-1]]
+        for angle in range(0, 1 if upright else 360, 5)
     ]
     return lambda scene: [cv2.matchTemplate(scene, t, cv2.TM_CCOEFF_NORMED).max() for t in turned]
 
@@ -51,6 +51,13 @@ def geofit(images, scale_range=None):
     return lambda scene: [
         m.find(scene, num_matches=0, scale_min=low, scale_max=high) for m in models
     ]
+
+
+def calibrate_camera(image, counts):
+    is_found, centres = cv2.findCirclesGrid(image, counts)
+    assert is_found
+    world = np.indices((1, *counts[::-1]), np.float32).reshape(3, -1)[::-1].T.copy()
+    return cv2.calibrateCamera([world], [centres], image.shape[::-1], None, None)
 
 
 def correlation_at(image, scene, pose):

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from bench import cases, fronts, peers
-from fastrec import Locator
+from fastrec import Locator, Recognizer
 from fastrec.synthetic import sample_plate, sample_print
 
 # (case, reference): (the two calls, the least speed as a multiple of the reference's)
@@ -43,6 +43,23 @@ BUDGETS = {
         1 / 3,
     ),
     ("locate, tilt to 70 degrees", "SIFT"): (cases.locate_tilted, 4),
+    ("locate a hole", "matchTemplate"): (cases.locate_a_hole, 2),
+    ("locate 26 letters", "matchTemplate"): (cases.locate_letters, 2),
+    ("locate within 30 degrees", "a full turn"): (
+        partial(cases.beside_a_plain_search, angle_range=(-15, 15)),
+        1.4,
+    ),
+    ("locate in colour", "in grey"): (partial(cases.beside_a_plain_search, in_colour=True), 0.75),
+    ("locate from snapshots", "matchTemplate"): (cases.locate_from_snapshots, 10),
+    ("near misses", "locate"): (cases.near_misses, 1 / 40),
+    **{
+        (f"load a {each.__name__} of 7200 views and answer", "NumPy's load"): (
+            partial(cases.load_and_answer, each),
+            1 / 3,
+        )
+        for each in (Locator, Recognizer)
+    },
+    ("calibrate from a grid", "OpenCV"): (cases.calibrate, 1 / 2),
     ("locate with overlays", "without"): (fronts.overlays, 1 / 2),
     ("locate by HTTP", "the library"): (fronts.request, 0.75),
     ("teach locator", "SIFT"): (cases.teach_locator, 1 / 10),
@@ -55,6 +72,11 @@ BUDGETS = {
     ("teach recognizer", "HOG"): (cases.teach_recognizer, 1),
     ("identify, paper", "hmmlearn"): (cases.identify_as_published, 50),
     ("train HMM bank", "hmmlearn"): (cases.train_bank, 40),
+    **{
+        (f"HMM {call}, {sizes[0]} steps", "hmmlearn"): (partial(cases.single_hmm, call, *sizes), 4)
+        for call in ("fit", "score", "predict", "predict_proba")
+        for sizes in [(300, 4, 2), (30_000, 10, 6)]
+    },
     # These two kernels stay only while they beat the libraries by this much.
     ("outline", "SciPy"): (cases.outline, 1.5),
     ("k-means", "SciPy"): (partial(cases.k_means_start, peers.scipy_k_means), 2),

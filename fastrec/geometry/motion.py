@@ -30,6 +30,7 @@ class Motion(IntEnum):
 
 
 Matrix = np.ndarray | list[list[float]]  # Python reads lists several times faster
+MATRIX = np.dtype([("entries", "f8", (3, 3))])  # typed as in other records, so it compiles once
 MAX_FREE = max(Motion).value
 _RIGID, _SIMILARITY, _AFFINE, _ = (motion.value for motion in Motion)
 

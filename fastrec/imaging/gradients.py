@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrec.imaging.pyramid import MARGIN, SLACK, WHITE, Plane, blend_rows
+from fastrec.imaging.reading import frozen
 from fastrec.jit import inline, kernel, simd
 from fastrec.jit.simd import LANES, Vector
 
 BORDER = 2  # rows and columns of zeros round the gradients
-TRUE_DIRECTION = np.array([3, 10, 3], np.float32) / 16  # Scharr's smoothing
-TRUE_STEEPNESS = np.array([1, 6, 1], np.float32) / 8  # nearer to the slope of bicubic interpolation
+TRUE_DIRECTION = frozen(np.array([3, 10, 3], np.float32) / 16)  # Scharr's smoothing
+TRUE_STEEPNESS = frozen(np.array([1, 6, 1], np.float32) / 8)  # nearer to a bicubic slope
 _ITSELF = np.ones(1, np.float32)
 
 

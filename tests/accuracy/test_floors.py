@@ -120,6 +120,11 @@ def test_probabilities_are_about_as_often_right_as_they_say(data_folder):
         assert abs(said - right) < 0.05 + 2.5 * math.sqrt(said * (1 - said) / count)
 
 
+def test_letters_are_read_through_blur_and_noise(data_folder):
+    n_right = sum(is_right for _, is_right in calibration.letters(data_folder))
+    assert n_right >= 0.92 * 89 * len(calibration.SPOILERS)
+
+
 @pytest.mark.parametrize("name", recognising.TRIALS)
 def test_recognising_samples(name, solids):
     assert recognising.per_cent_right(name, solids) >= RECOGNISED[name][0]

@@ -68,5 +68,5 @@ def test_the_ablation_shows_what_the_parts_add(tables_of, data_folder):
 
 @pytest.mark.parametrize(("tool", "column"), [("survey", "Mean (ms)"), ("roofline", "Ratio")])
 def test_a_timing_tool_fills_its_tables(tables_of, tool, column):
-    cells = [cell for (table,) in tables_of(tool).values() for cell in table[column]]
+    cells = [cell for (table,) in tables_of(tool, ()).values() for cell in table[column]]
     assert len(cells) >= 3 and (numbers(cells) > 0).all()

@@ -6,7 +6,7 @@ import warnings
 
 import numpy as np
 
-from fastrec.geometry.motion import Motion
+from fastrec.geometry.motion import Motion, matrix_of
 from fastrec.imaging.pyramid import MIN_SIDE
 from fastrec.jit.records import stacked
 from fastrec.locating import tuning
@@ -44,20 +44,33 @@ def search(
     hypotheses = stacked([hypotheses, *by_albums(query)])
     choices = select(query, hypotheses, log_priors)
     first, last = options.angles
-    if last - first < 360 and choices and _weakest(hypotheses, choices) < tuning.SURE_SCORE:
-        # A middling match may be part of an object that lies at an angle outside the range.
-        wider = hypotheses_for(query._replace(options=options._replace(angles=ALL_ANGLES)))
-        check_colours(query, wider)
+    if last - first < 360 and (middling := _middling(hypotheses, choices)):
+        wider = _out_of_range(query, hypotheses["matrix"][middling, :2, 2])
         choices = select(query, hypotheses := stacked([hypotheses, wider]), log_priors)
     if seem_swapped and not choices:
         warnings.warn(_SWAPPED, stacklevel=6)
     return report(query, hypotheses, choices[: options.max_matches])
 
 
-def _weakest(hypotheses: np.ndarray, choices: list[Choice]) -> float:
-    """The lowest score of a match that its edges gave."""
-    winners = hypotheses[["score", "snapshot_likeness"]][[choice.members[0] for choice in choices]]
-    return min((score for score, likeness in winners.tolist() if not likeness), default=1.0)
+def _middling(hypotheses: np.ndarray, choices: list[Choice]) -> list[int]:
+    """The winners that may be part of an object which lies at an angle outside the range."""
+    winners = [choice.members[0] for choice in choices]
+    scores, likenesses = hypotheses["score"], hypotheses["snapshot_likeness"]
+    return [n for n in winners if scores.item(n) < tuning.SURE_SCORE and not likenesses.item(n)]
+
+
+def _out_of_range(query: Query, places: np.ndarray) -> np.ndarray:
+    """Hypotheses beyond the ranges, for the objects that may cover these (x, y) of the scene."""
+    library, scene, options, *_ = query
+    places = places + np.array([scene.corner.real, scene.corner.imag])
+    reach = library.radii.max() * options.scales[1]
+    box = *(places.min(axis=0) - reach).tolist(), *(places.max(axis=0) + reach).tolist()
+    nearby = query_for(library, scene.photograph, options._replace(angles=ALL_ANGLES, box=box))
+    check_colours(nearby, found := hypotheses_for(nearby))
+    found["matrix"] = matrix_of(nearby.scene.corner - scene.corner, 1) @ found["matrix"]
+    found = found.compress(found["score"] >= tuning.RIVAL_SCORE * query.min_score)
+    verdicts = map(query.allows, found["view_number"].tolist(), found["matrix"].tolist())
+    return found.compress([not is_in_range for is_in_range, _ in verdicts])
 
 
 def hypotheses_for(query: Query) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 
 from fastrec.estimation import least_squares
 from fastrec.geometry.motion import (
+    MATRIX,
     MAX_FREE,
     Motion,
     bend_of,
@@ -186,7 +187,7 @@ def _agreements(
     n_free: int,
     found: np.ndarray,
 ) -> None:
-    matrix, rows = simd.scratch(9, np.float64).reshape(3, 3), simd.scratch(_ROWS, np.float32)
+    matrix, rows = simd.scratch(1, MATRIX)[0].entries, simd.scratch(_ROWS, np.float32)
     for n in range(len(found)):
         set_similarity(matrix, places[n], turns[n])
         found[n] = _gaps(points[0], edges, matrix, n_free, rows)

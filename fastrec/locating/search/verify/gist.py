@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrec.estimation.peaks import parabola_peak
-from fastrec.geometry.motion import MAX_FREE, into_plane, lever, move, project
+from fastrec.geometry.motion import MATRIX, MAX_FREE, into_plane, lever, move, project
 from fastrec.imaging.gradients import scharr
 from fastrec.imaging.interpolation import bilinear
 from fastrec.jit import Record, inline, kernel, simd, subroutine
@@ -170,7 +170,7 @@ def _after(
     gist: Record, level: Level, matrix: np.ndarray, fields: Record, parameter: int, steps: float
 ) -> float:
     """The agreement after moving one parameter by this many of the gist's steps."""
-    tried = simd.scratch(9, np.float64).reshape(3, 3)
+    tried = simd.scratch(1, MATRIX)[0].entries
     for entry in np.ndindex(3, 3):
         tried[entry] = matrix[entry]
     _nudge(gist, tried, parameter, steps)
