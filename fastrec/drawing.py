@@ -13,7 +13,7 @@ from matplotlib.patches import Ellipse
 
 from fastrec import overlays
 from fastrec.geometry.poses import Pose
-from fastrec.imaging.reading import ImageLike, read_image, read_pixels
+from fastrec.imaging.reading import ImageLike, read_pixels
 from fastrec.lessons import Lesson
 from fastrec.locating import AppearanceModel
 from fastrec.locating.appearance import Appearance
@@ -83,14 +83,14 @@ def draw_model(estimator: "Locator | Recognizer") -> Figure:
 
 def draw_likelihood(locator: Locator, scene: ImageLike, match: Match) -> Figure:
     """How well the match's view fits the scene over position, and over angle."""
-    grey, view = read_image(scene).grey, locator.views_.index(match.view)
+    view = locator.views_.index(match.view)
     reach = 0.4 * min(match.view.shape) * match.scale
     offsets, angles = np.linspace(-reach, reach, 81), np.linspace(-180, 180, 361)
     shifted = [
         (match.x + x, match.y + y, match.angle, match.scale) for y in offsets for x in offsets
     ]
     turned = [(match.x, match.y, angle, match.scale) for angle in angles]
-    values = locator.likelihoods(grey, shifted + turned, view)
+    values = locator.likelihoods(scene, shifted + turned, view)
     measure = (
         "log-likelihood" if isinstance(locator.model_, LevelModel) else "share of edges that agree"
     )

@@ -119,13 +119,7 @@ class Locator:
         if not dropped <= set(range(len(lessons))):
             raise ValueError(f"images must be numbers from 0 to {len(lessons) - 1}")
         kept = [n for n, e in enumerate(lessons) if e.label not in labels and n not in dropped]
-        left = {lessons[number].label for number in kept}
-        if left & {lessons[number].label for number in dropped}:  # they may have been pooled
-            self._hold(self.model_.only([]).taught([lessons[number] for number in kept]))
-        else:
-            self._hold(self.model_.only(kept))
-        self.label_options = {label: e for label, e in self.label_options.items() if label in left}
-        return self
+        return self._hold(self.model_.only(kept))
 
     def set_options(self, label: Hashable = None, **options: Any) -> Self:
         """Keep options of `locate` in the model, for all labels or for one. `None` unsets one.
@@ -173,7 +167,7 @@ class Locator:
     def locate_many(
         self, scenes: Iterable[ImageLike], errors: Errors = "raise", **options: Any
     ) -> Iterator[Any]:
-        """`locate` for each scene in turn, on every core, reading a few ahead.
+        """`locate` for each scene in turn, on every core, reading ahead.
 
         With `errors="return"`, a bad image yields its exception and the rest are still done.
         """
@@ -307,6 +301,8 @@ class Locator:
         self.model_, self.views_ = model, model.views
         self._view_numbers = {view.seed: number for number, view in enumerate(self.views_)}
         self._weigh_labels()
+        kept = self.label_options.items()
+        self.label_options = {label: own for label, own in kept if label in self._label_priors}
         return self
 
     def _weigh_labels(self) -> None:

@@ -104,7 +104,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return self._examined(image, 0)[0]
 
     def identify_many(self, images: Iterable[ImageLike], errors: Errors = "raise") -> Iterator[Any]:
-        """`identify` for each image in turn, on every core, reading a few ahead.
+        """`identify` for each image in turn, on every core, reading ahead.
 
         With `errors="return"`, a bad image yields its exception and the rest are still done.
         """
@@ -174,11 +174,13 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         examples = arguments.checked_examples(
             n_known, images, labels, viewpoints=viewpoints, bgr=bgr
         )
-        if classes is not None and (unlisted := {each.label for each in examples} - set(classes)):
-            raise ValueError(
-                f"classes lacks the label {unlisted.pop()!r}; if you meant viewpoints, pass them "
-                "as viewpoints=..."
-            )
+        if classes is not None:
+            examples = list(examples)
+            if unlisted := {each.label for each in examples} - set(classes):
+                raise ValueError(
+                    f"classes lacks the label {unlisted.pop()!r}; if you meant viewpoints, pass "
+                    "them as viewpoints=..."
+                )
         return self._hold(model.taught(examples))
 
     def _hold(self, model: RecognisingMethod) -> Self:

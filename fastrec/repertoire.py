@@ -89,8 +89,16 @@ class Repertoire(Generic[Features]):
         return [self._part({number: number for number in each}) for each in members.values()]
 
     def only(self, kept: Sequence[int]) -> "Repertoire[Features]":
-        """These lessons, which must be whole families, numbered afresh."""
-        return self._part({old: new for new, old in enumerate(kept)})
+        """These lessons, numbered afresh. A family that loses one loses its roles and views too."""
+        broken = set(map(self._family_of, self.lessons.keys() - set(kept)))
+        whole = [number for number in kept if self._family_of(number) not in broken]
+        roles, seeds = {n: self.roles[n] for n in whole}, filter(self.features.__contains__, whole)
+        left = Repertoire(self.lessons, roles, {n: self.features[n] for n in seeds})
+        return left._part({old: new for new, old in enumerate(kept)})
+
+    def ungrouped(self) -> list["Repertoire[Features]"]:
+        """The families that hold a lesson with no role."""
+        return self.families(self.lessons.keys() - self.roles.keys())
 
     def _family_of(self, number: int) -> Hashable:
         lesson = self.lessons[number]

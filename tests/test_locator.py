@@ -390,3 +390,19 @@ def test_edited_priors_count_at_once(objects):
     locator.priors = {"a": -1}
     with pytest.raises(ValueError, match="positive"):
         locator.locate(cup)
+
+
+def test_a_part_beyond_the_angle_range_is_not_reported_in_a_region_of_a_large_scene():
+    scene = np.pad(scene_of((open_ring(), (150, 120, 90))), [(700, 100), (900, 100)], "edge")
+    locator, limits = (
+        taught(open_ring()),
+        {"angle_range": (-10, 10), "region": (950, 720, 200, 200)},
+    )
+    assert locator.locate(scene, **limits) == locator.locate(scene, angle_range=(-10, 10)) == []
+
+
+@pytest.mark.parametrize("n_arms", [5, 7, 9])
+def test_a_star_has_as_many_turns_as_arms(n_arms):
+    y, x = np.indices((140, 140)) - 69.5
+    star = silhouette(np.hypot(x, y) < 48 + 16 * np.cos(n_arms * np.arctan2(y, x)))
+    assert taught(star).locate(scene_of((star, (150, 120, 10))))[0].symmetry == n_arms

@@ -52,3 +52,9 @@ def test_arguments_have_the_usual_names_and_order():
     assert recognizer.viewpoints_ == [None] * 3 and recognizer.score(X=images, y=list("abc")) == 1
     with pytest.raises(ValueError, match="viewpoints="):
         recognizer.partial_fit(images, list("abc"), [0, 10, 20])
+
+
+def test_classes_may_be_given_with_a_stream(objects):
+    images = (each.image for each in objects.values())
+    recognizer = Recognizer().partial_fit(images, list(objects), list(objects))
+    assert recognizer.identify(objects["cat"].image).label == "cat"

@@ -1,10 +1,11 @@
 """How near the hottest kernels come to what one core can do.
 
-A kernel's limit is the time of the vector operations, loads and gathers in its source, each at the
-rate of a loop that does nothing else.
+A kernel's limit is the longest of the times that its vector operations, products, loads and gathers
+would take, each counted in its source and done at the rate of a loop that does nothing else.
 """
 
 import timeit
+from functools import partial
 from typing import NamedTuple
 
 import numba
@@ -27,17 +28,31 @@ class Work(NamedTuple):
     """Counts, each of 64 bytes; or the seconds that one of each takes."""
 
     operations: float = 0
+    products: float = 0  # those of the operations that multiply, for which there are fewer units
     loads: float = 0
     gathers: float = 0
 
 
 @numba.njit
-def multiply_adds(data, count):
-    """`count` vector multiply-adds, in chains enough to fill the pipelines."""
-    total = simd.load(data, 0, 128)
-    for _ in range(count // 8):
-        total = simd.fma(total, 0.999, 0.001)
-    return simd.total(total)
+def operations(data, count):
+    """`count` vector operations: multiply-adds, and half as many sums of integers beside them."""
+    total, other = simd.load(data, 0, 64), simd.reinterpret(simd.load(data, 64, 32), np.int32)
+    for _ in range(count // 6):
+        total, other = simd.fma(total, 0.999, 0.001), other + other
+    return simd.total(total) + simd.total(other)
+
+
+def products(lanes):
+    """The same for multiply-adds alone. The `lanes` that fill the registers are quickest."""
+
+    @numba.njit
+    def run(data, count):
+        total = simd.load(data, 0, lanes)
+        for _ in range(count * 16 // lanes):
+            total = simd.fma(total, 0.999, 0.001)
+        return simd.total(total)
+
+    return run
 
 
 @numba.njit
@@ -99,34 +114,37 @@ def snapping_work(rng):
         points[name] = rng.uniform(-20, 20, N_EDGE_POINTS)
     edges, rows = rng.integers(2**31, size=(120, 180), dtype=np.int32), np.empty(2048, np.float32)
     blocks = 1000 * N_EDGE_POINTS // 16  # each with 18 operations to find its edges, and 43 more
-    return lambda: snap(points, edges, matrix, rows, 1000), Work(61 * blocks, gathers=blocks)
+    return lambda: snap(points, edges, matrix, rows, 1000), Work(
+        61 * blocks, 31 * blocks, gathers=blocks
+    )
 
 
 def sampling_work(rng):
     plane = Plane(rng.integers(256, size=(480, 640), dtype=np.uint8), 1)
     places = rng.uniform(100, 200, (2, 64_000)).astype(np.float32)
     # 21 operations for the index and the border, 16 for the weights, and 15 for each of four rows.
-    return lambda: sample(plane, places), Work(97 * 4000, gathers=4 * 4000)
+    return lambda: sample(plane, places), Work(97 * 4000, 32 * 4000, gathers=4 * 4000)
 
 
 def anchoring_work(rng):
     table, anchors = simd.aligned_zeros((len(SLOTS), 64), np.uint8), np.zeros(8000, ANCHOR)
     anchors["slot"] = rng.integers(len(SLOTS), size=anchors["slot"].shape)
-    return lambda: bear_out(table, anchors), Work(4 * 8000 * N_BEARINGS)
+    return lambda: bear_out(table, anchors), Work(3 * 8000 * N_BEARINGS)
 
 
 def cell_work(rng):
     cells, scores = rng.integers(0, 99, (65, 9, 16, 16), np.uint8), np.empty(64)
     arguments = cells[64], cells, np.arange(64), False, scores
     # 7 x 74 pairs of rows, each with 9 multiply-adds, 3 sums and 2 minima.
-    return lambda: matching.match(*arguments), Work(64 * 7 * 74 * 14)
+    return lambda: matching.match(*arguments), Work(64 * 7 * 74 * 14, 64 * 7 * 74 * 9)
 
 
 def bank_work(rng):
     frames = rng.normal(size=(3721, 4))
     bank = HMMBank(HMMBank.fit([frames], 8, 1).models * 720)
     # A step of 16 models: per state 14 for the distance, 13 for its exponential, 8 + 4 for alpha.
-    return lambda: bank.score(frames), Work(45 * 3721 * 8 * (14 + 13 + 12))
+    count = 45 * 3721 * 8
+    return lambda: bank.score(frames), Work(count * (14 + 13 + 12), count * (14 + 4 + 11))
 
 
 def _single_model(rng):
@@ -138,14 +156,16 @@ def _single_model(rng):
 def density_work(rng):
     engine, frames, _ = _single_model(rng)
     # For eight frames and a state: 12 differences, 78 products with the triangle and 12 squares.
-    return lambda: gaussians.log_densities(engine.gaussians, frames), Work(500 * 16 * 102)
+    return lambda: gaussians.log_densities(engine.gaussians, frames), Work(8000 * 102, 8000 * 90)
 
 
 def forward_work(rng):
     engine, frames, bounds = _single_model(rng)
     table = gaussians.log_densities(engine.gaussians, frames)
     # For eight states and a step: 16 products, 18 for the exponential and 21 to keep the range.
-    return lambda: recursions.log_likelihood(engine.chain, table.copy(), bounds), Work(8000 * 55)
+    return lambda: recursions.log_likelihood(engine.chain, table.copy(), bounds), Work(
+        8000 * 55, 8000 * 30
+    )
 
 
 KERNELS = {
@@ -171,14 +191,16 @@ def main():
     set_threads(1)
     indices = rng.integers(4096, size=1024, dtype=np.int32)
     costs = Work(
-        seconds(lambda: multiply_adds(rng.random(128, np.float32), 2**21)) / 2**21,
+        seconds(lambda: operations(rng.random(128, np.float32), 2**21)) / 2**21,
+        min(seconds(partial(products(n), rng.random(n, np.float32), 2**21)) for n in (64, 128))
+        / 2**21,
         seconds(lambda: unaligned_loads(np.ones(9000, np.uint8), 2**20)) / 2**20,
         seconds(lambda: gathers(np.ones(4096, np.int32), indices, 2**17)) / 2**17,
     )
     rows = []
     for name, prepare in KERNELS.items():
         call, work = prepare(rng)
-        took, least = seconds(call), float(np.dot(work, costs))
+        took, least = seconds(call), max(np.multiply(work, costs).tolist())
         rows.append([name, 1e3 * took, 1e3 * least, took / least])
     report.table("One core", ["Kernel", "Time (ms)", "Limit (ms)", "Ratio"], rows)
 

@@ -54,7 +54,9 @@ MaxTilt = Annotated[float | None, Option(help="Degrees that a flat object may be
 Polarities = Annotated[
     Polarity | None, Option(help="any: negatives too. same: a ground as light or dark as taught.")
 ]
-Region = Annotated[Box, Option(metavar="X Y WIDTH HEIGHT", help="Where centres may lie.")]
+Region = Annotated[
+    Box, Option(metavar="X Y WIDTH HEIGHT", help="Where a match's position may lie.")
+]
 
 
 def search_options(

@@ -1,7 +1,6 @@
 """Writing pictures, without replacing anything that is not one of ours."""
 
 import os
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from fastrec.files import replacing
 
 OVERLAY_SUFFIX = ".overlay.png"
 _SOFTWARE, _SIGNATURE = ExifTags.Base.Software, "fastrec"  # marks our own pictures
+_CREATOR = "Drawn by fastrec"  # marks those in the formats below
 _DRAWINGS = {"eps", "pdf", "pgf", "ps", "svg", "svgz"}  # formats that no camera writes
 
 
@@ -32,7 +32,7 @@ def _is_ours(path: Path) -> bool:
     from PIL import Image
 
     if _format_of(path) in _DRAWINGS:
-        return not zipfile.is_zipfile(path)
+        return _CREATOR.encode() in path.read_bytes()
     try:
         with Image.open(path) as image:
             return image.getexif().get(_SOFTWARE) == _SIGNATURE
@@ -50,7 +50,9 @@ def save_picture(figure: Any, path: Path) -> None:
 
     exif, form = Image.Exif(), _format_of(path)
     exif[_SOFTWARE] = _SIGNATURE
-    signed = {} if form in _DRAWINGS else {"pil_kwargs": {"exif": exif}}
+    signed = (
+        {"metadata": {"Creator": _CREATOR}} if form in _DRAWINGS else {"pil_kwargs": {"exif": exif}}
+    )
     with replacing(path) as file:
         figure.savefig(file, format=form, dpi=120, **signed)
 

@@ -7,7 +7,7 @@ import fastrec
 from fastrec.cli.tables import Entry
 from fastrec.cli.terminal import progress, say
 from fastrec.errors import LessonError
-from fastrec.parallel.batches import watched
+from fastrec.parallel.studying import watched
 from fastrec.station import describing, teaching
 from fastrec.station.rows import kind_of
 from fastrec.station.teaching import Box
@@ -63,7 +63,7 @@ def teach(
             e.mask,
             (*origin, 0) if origin else e.pose,
             e.viewpoint,
-            bool(origin),
+            is_grip=bool(origin),
         )
         for e in examples
     ]

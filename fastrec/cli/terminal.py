@@ -72,7 +72,7 @@ def working(scheduler: str | None = None) -> Iterator[None]:
         def on_start(self, _: Any) -> None:
             if not self.given:
                 self.given = True
-                say("Compiling for this CPU. This happens once and takes up to a minute.")
+                say("Compiling for this CPU. This happens once and takes about a minute.")
 
         def on_end(self, _: Any) -> None:
             pass

@@ -16,6 +16,7 @@ from fastrec.jit.simd import LANES
 from fastrec.parallel import thread_map
 
 _ROUNDING = 1e-5  # of sums in float32
+_MIN_VARIANCE = 1e-6  # of the data's own
 
 
 class _Settings(NamedTuple):
@@ -113,9 +114,11 @@ def _train(sequences: Sequence[np.ndarray], settings: _Settings) -> list[Paramet
     """Training sees standardised frames, which spares float32 their unit and origin."""
     spreads = [starting.Spread.of(each) for each in sequences]
     standard = [spread.standardised(each) for spread, each in zip(spreads, sequences, strict=True)]
-    rules = Rules(np.array([spread.floor(settings.min_covar) for spread in spreads]), _ROUNDING)
-    frames = Frames(standard)
-    trellis = trellis_for(frames, settings.most_states)
+    rules = Rules(
+        np.array([spread.floor(settings.min_covar, _MIN_VARIANCE) for spread in spreads]), _ROUNDING
+    )
+    frames, n_states = Frames(standard), settings.most_states
+    trellis = trellis_for(frames, n_states)
 
     def expect(models: Parameters) -> Statistics:
         return Blocks(models).statistics(frames, trellis)
@@ -124,7 +127,7 @@ def _train(sequences: Sequence[np.ndarray], settings: _Settings) -> list[Paramet
         return training.baum_welch(start, expect, rules, settings.n_iter, settings.tol)
 
     starts = [
-        starting.initial(each, settings.most_states, floor, settings.seed)
+        starting.initial(each, starting.clustered(each, n_states, settings.seed), n_states, floor)
         for each, floor in zip(standard, rules.floor, strict=True)
     ]
     n_frames = np.array([len(each) for each in sequences])

@@ -12,6 +12,7 @@ from fastrec.parallel import thread_map
 
 _PRODUCTS_A_CALL = 1_500_000  # some tenths of a millisecond, from which another thread pays
 _FRAMES_A_SUM = 2048  # so that clearing and joining the sums costs little
+_MOST_SUMS = 16
 _OVERHEAD = 8  # products that the rest of the work on a frame and a state is worth
 _LEAST_LOG = -1e290  # so that sums stay finite
 _NO_WEIGHT = 1e-30
@@ -22,16 +23,22 @@ class Gaussians(NamedTuple):
     """log N(x) = constant - |whitening (x - mean)|^2 / 2, for each state."""
 
     means: np.ndarray
-    whitening: np.ndarray  # lower triangular
+    whitening: np.ndarray  # lower triangular; if `is_diagonal`, a column of the diagonal
     constants: np.ndarray
     is_diagonal: bool
 
     @classmethod
     def of(cls, model: Parameters) -> "Gaussians":
         """Those of a single model."""
-        whitening, constants = model.whitening()
-        is_diagonal = bool(np.count_nonzero(model.covars) == model.means.size)
-        return cls(np.array(model.means, order="C"), whitening.copy(), constants, is_diagonal)
+        means = np.array(model.means, order="C")
+        if np.count_nonzero(model.covars) > means.size:
+            whitening, constants = model.whitening()
+            return cls(means, whitening.copy(), constants, is_diagonal=False)
+        variances = np.diagonal(model.covars, axis1=1, axis2=2)
+        whitening = np.ascontiguousarray(variances[..., None] ** -0.5)
+        return cls(
+            means, whitening, -np.log(2 * np.pi * variances).sum(axis=1) / 2, is_diagonal=True
+        )
 
 
 def log_densities(gaussians: Gaussians, frames: np.ndarray) -> np.ndarray:
@@ -56,13 +63,19 @@ def moments(
     n_states, n_dims = means.shape
 
     def work(part: slice) -> np.ndarray:
-        sums = np.zeros((n_states, 1 + n_dims, 1 + n_dims, WIDTH))
+        sums = np.zeros((n_states, 1 + n_dims, 2 if is_diagonal else 1 + n_dims, WIDTH))
         columns = simd.aligned_zeros((2 * n_dims + 2, _RUN), np.float64)
         _add_moments(means, is_diagonal, frames[part], posteriors[part], columns, sums)
         return sums @ np.ones(WIDTH)
 
-    parts = _parts(frames, n_states, is_diagonal, fewest=_FRAMES_A_SUM)
+    parts = _parts(
+        frames, n_states, is_diagonal, fewest=max(_FRAMES_A_SUM, len(frames) // _MOST_SUMS)
+    )
     lower = np.sum(thread_map(work, parts), axis=0)
+    if is_diagonal:
+        firsts, squares = lower[..., 0], lower[..., 1]
+        lower = squares[..., None] * np.eye(1 + n_dims)
+        lower[..., 0] = firsts
     return lower + np.tril(lower, -1).mT
 
 
@@ -105,7 +118,7 @@ def _log_densities(
             for row in range(n_dims):
                 gap = load(columns, row * _BLOCK, _BLOCK) - means[state, row]
                 store(columns, (n_dims + row) * _BLOCK, gap)
-                white = gap * whitening[state, row, row]
+                white = gap * whitening[state, row, 0 if is_diagonal else row]
                 for dim in range(0 if is_diagonal else row):
                     gap = load(columns, (n_dims + dim) * _BLOCK, _BLOCK)
                     white = fma(gap, whitening[state, row, dim], white)
@@ -143,7 +156,10 @@ def _add_moments(
                 _add_folded(sums[state, 1 + row, 0], load(weighted, 0, _RUN))
                 for dim in range(row if is_diagonal else 0, row + 1):
                     gap = load(columns, (n_dims + dim) * _RUN, _RUN)
-                    _add_folded(sums[state, 1 + row, 1 + dim], gap * load(weighted, 0, _RUN))
+                    _add_folded(
+                        sums[state, 1 + row, 1 if is_diagonal else 1 + dim],
+                        gap * load(weighted, 0, _RUN),
+                    )
 
 
 @inline

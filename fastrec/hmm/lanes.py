@@ -100,7 +100,8 @@ def _forward(
 ) -> Vector:
     startprob, transmat, whitening, constants = models
     n_states, n_padded, n_dims = len(transmat), len(startprob), frames.shape[1]
-    keep_all, shared = len(alpha) > GROUP, frames.shape[3] == 1
+    shared = frames.shape[3] == 1
+    keep_all = not shared  # for training
     log_sum = simd.full(0, np.float64, LANES)
     inverse, previous = simd.full(1, np.float32, LANES), 0
     remaining = _repeated(lengths, 0) - load(_STEPS, 0, WIDE)

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import pairwise_distances_argmin
 
 from fastrec.hmm import covariances, starting
 from fastrec.hmm.inference import Engine, checked_bounds
@@ -16,6 +17,7 @@ from fastrec.hmm.updating import Priors, Rules, updated
 
 _ATTRIBUTES = {"s": "startprob_", "t": "transmat_", "m": "means_", "c": "_covars_"}
 _ROUNDING = 1e-12  # of sums in float64
+_MIN_VARIANCE = 1e-12  # of the data's own
 
 
 class GaussianHMM(BaseEstimator):
@@ -29,7 +31,7 @@ class GaussianHMM(BaseEstimator):
     `fit` starts afresh the parameters whose initials are in `init_params` and those that are not
     set, and updates those in `params`. It stops after `n_iter` updates, or once the log-likelihood
     gains less than `tol`; `converged_` says which. `min_covar` is added to every variance after
-    every update, and is never below a millionth of the data's variance.
+    every update, and is never below 1e-12 of the data's variance.
 
     Both values of `implementation` give the same exact results. Wherever `lengths` is given, `X`
     is several sequences laid end to end.
@@ -101,22 +103,26 @@ class GaussianHMM(BaseEstimator):
         bounds, spread = checked_bounds(lengths, len(frames)), starting.Spread.of(frames)
         model = self._started(frames, spread)
         rules = Rules(
-            spread.floor(self.min_covar) * spread.scale**2,
+            spread.floor(self.min_covar, _MIN_VARIANCE) * spread.scale**2,
             _ROUNDING,
             self.covariance_type,
             self.params,
             Priors(*(np.asarray(getattr(self, name), float) for name in Priors._fields)),
         )
         monitor, is_diagonal = self.monitor_, self.covariance_type in ("diag", "spherical")
-        monitor.tol, monitor.n_iter, monitor.iter = self.tol, self.n_iter, 0
+        if type(monitor) is ConvergenceMonitor:  # one of the user's own keeps its settings
+            monitor.tol, monitor.n_iter = self.tol, self.n_iter
+        monitor.iter, scores = 0, []
         monitor.history.clear()
         for _ in range(self.n_iter):
             statistics = Engine.of(model).statistics(frames, bounds, is_diagonal)
             model = updated(model, statistics, rules)
-            monitor.report(statistics.log_likelihood)
+            scores.append(statistics.log_likelihood)
+            monitor.report(scores[-1])
             if monitor.converged:
                 break
-        self.n_iter_, self.converged_ = monitor.iter, bool(monitor.gain < self.tol)
+        self.n_iter_ = len(scores)
+        self.converged_ = len(scores) > 1 and bool(scores[-1] - scores[-2] < self.tol)
         return self._assign(model)
 
     def score(self, X: Any, lengths: Any = None) -> float:
@@ -190,14 +196,20 @@ class GaussianHMM(BaseEstimator):
             for letter, name in _ATTRIBUTES.items()
             if letter not in self.init_params and hasattr(self, name)
         }
-        start = GaussianHMM(self.n_components, self.covariance_type)
+        start, count = GaussianHMM(self.n_components, self.covariance_type), self.n_components
         if len(kept) < len(_ATTRIBUTES):
-            source = self.random_state or 0
-            seed = source if isinstance(source, Integral) else _generator(source).bytes(1)[0]
-            standard, floor = spread.standardised(frames), spread.floor(self.min_covar)
-            fresh = starting.initial(standard, self.n_components, floor, int(seed))
-            fresh, equal = fresh.rescaled(*spread), np.ones((self.n_components, 1, 1))
-            covars = covariances.constrained(fresh.covars, equal, self.covariance_type)
+            standard, floor = (
+                spread.standardised(frames),
+                spread.floor(self.min_covar, _MIN_VARIANCE),
+            )
+            if np.shape(means := kept.get("means_", ())) == (count, frames.shape[1]):
+                states = pairwise_distances_argmin(standard, spread.standardised(np.array(means)))
+            else:
+                states = starting.clustered(standard, count, _seed_from(self.random_state))
+            fresh = starting.initial(standard, states, count, floor).rescaled(*spread)
+            covars = covariances.constrained(
+                fresh.covars, np.ones((count, 1, 1)), self.covariance_type
+            )
             start._assign(fresh._replace(covars=covars))
         for name, value in kept.items():
             setattr(start, name, value)
@@ -224,6 +236,12 @@ class GaussianHMM(BaseEstimator):
         if self._prepared is None or self._prepared[0] != key:
             self._prepared = key, Engine.of(self.parameters())
         return self._prepared[1]
+
+
+def _seed_from(source: Any) -> int:
+    if source is None or isinstance(source, Integral):
+        return int(source or 0)
+    return int.from_bytes(_generator(source).bytes(8))
 
 
 def _generator(source: Any) -> np.random.Generator | np.random.RandomState:

@@ -9,7 +9,6 @@ from fastrec.estimation.kmeans import k_means
 from fastrec.hmm.parameters import Parameters
 from fastrec.hmm.updating import normalised
 
-_MIN_VARIANCE = 1e-6  # of the data's own
 _SAMPLED = 256  # frames from which the bulk is judged
 _FAR = 1000  # times the range of the middle 80 % of the frames: an outlier
 
@@ -38,9 +37,9 @@ class Spread(NamedTuple):
         """Frames of zero mean and unit variance."""
         return ((frames.T - self.offset[:, None]) / self.scale[:, None]).T
 
-    def floor(self, min_covar: float) -> np.ndarray:
-        """What is added to each standardised variance."""
-        return np.maximum(min_covar / self.scale**2, _MIN_VARIANCE)
+    def floor(self, min_covar: float, least: float) -> np.ndarray:
+        """What is added to each standardised variance, but no less than `least`."""
+        return np.maximum(min_covar / self.scale**2, least)
 
 
 def check_options(n_components: int, n_iter: int, min_covar: float) -> None:
@@ -52,10 +51,13 @@ def check_options(n_components: int, n_iter: int, min_covar: float) -> None:
         raise ValueError(f"min_covar must be zero or positive, not {min_covar}")
 
 
-def initial(frames: np.ndarray, n_states: int, floor: np.ndarray, seed: int) -> Parameters:
-    """A single model with a state for each k-means cluster of standardised frames."""
-    near = np.clip(frames, -_FAR, _FAR)
-    states = k_means(near, n_states, seed)
+def clustered(frames: np.ndarray, n_states: int, seed: int) -> np.ndarray:
+    """A state for each standardised frame, by k-means."""
+    return k_means(np.clip(frames, -_FAR, _FAR), n_states, seed)
+
+
+def initial(frames: np.ndarray, states: np.ndarray, n_states: int, floor: np.ndarray) -> Parameters:
+    """A single model from standardised frames, and a guess at the state of each."""
     moves = np.bincount(states[:-1] * n_states + states[1:], minlength=n_states**2) + 1.0
     sizes = np.maximum(np.bincount(states, minlength=n_states), 1)
     means = np.array([np.bincount(states, column, n_states) / sizes for column in frames.T]).T

@@ -16,7 +16,8 @@ from fastrec.imaging.ranges import nominal_white
 from fastrec.imaging.reading import Picture
 from fastrec.jit.simd import LANES
 from fastrec.lessons import Lesson, Material
-from fastrec.parallel.batches import stream, study
+from fastrec.parallel.batches import stream
+from fastrec.parallel.studying import study
 from fastrec.protocols import Comparison
 
 _OPTIONS = "window", "overlap", "n_coefficients", "wavelet", "n_states", "min_covar"

@@ -76,7 +76,7 @@ def tiff_frames(file: BinaryIO) -> Iterator[np.ndarray]:
         pages = _full_pages(list(tiff.pages))
         if tiff.is_imagej and (tiff.imagej_metadata or {}).get("images", 0) > len(tiff.pages):
             raise BadImage("it is an ImageJ stack with one header; save it as a BigTIFF")
-        yield from (_page_pixels(file, page, True, MAX_PIXELS) for page in pages)
+        yield from (_page_pixels(file, page, colour=True, most=MAX_PIXELS) for page in pages)
 
 
 def decode(image: Image.Image, colour: bool) -> np.ndarray:

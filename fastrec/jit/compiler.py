@@ -71,7 +71,10 @@ def kernel(function: Compiled) -> Compiled:
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
         # Numba watches only the kernel's own file, and ignores its bounds-check switch.
-        compiled._cache._cache_file._source_stamp = _stamp(), bool(numba.config.BOUNDSCHECK)
+        index = compiled._cache._cache_file
+        index._source_stamp = _stamp(), bool(numba.config.BOUNDSCHECK)
+        # This is compared before a stale index is unpickled, which may name a class that is gone.
+        index._version = numba.__version__, _stamp()
     return compiled
 
 

@@ -81,7 +81,6 @@ class Library:
         labels = [numbers.setdefault(view.label, len(numbers)) for view in views]
         self.labels = labels or [0] * len(appearances)
         self.sources = [view.source for view in views] or list(range(len(appearances)))
-        self.coloured = self.stack.swatches["white"] > 0
         self.channels = np.array([each.channel for each in appearances])
         self.round = np.array([each.symmetry == 0 for each in appearances])
         self.steps = np.column_stack([self.stack.gists["step"], self.stack.coarse.layouts["step"]])

@@ -13,7 +13,7 @@ from fastrec.locating import caching, tuning
 from fastrec.locating.appearance import Appearance
 from fastrec.locating.library import Library
 from fastrec.locating.search import edge_agreements, search, traced
-from fastrec.locating.teaching import extended, turntables
+from fastrec.locating.teaching import extended, regrouped, turntables
 from fastrec.protocols import Edges, Found, Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, View
 
@@ -40,7 +40,7 @@ class AppearanceModel:
         return type(self)(extended(self.repertoire, materials, **self.options), **self.options)
 
     def only(self, kept: Sequence[int]) -> Self:
-        return type(self)(self.repertoire.only(kept), **self.options)
+        return type(self)(regrouped(self.repertoire.only(kept), **self.options), **self.options)
 
     def find(
         self, scene: Photograph, options: SearchOptions, log_priors: np.ndarray

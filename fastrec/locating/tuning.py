@@ -1,8 +1,8 @@
 """The default locator's tuned numbers, each with its unit and what it trades off.
 
 A step is a pixel of the plane in use, and a cell is two steps. Greys run from 0 to 1 in teaching
-and to `WHITE` in a scene. After a change, run `python -m tools.accuracy`; after a change under
-"Teaching", also raise `AppearanceModel.features_version`.
+and to `WHITE` in a scene. After a change, run `python -m tools.accuracy`; after a change to one
+that `teaching/` reads, also raise `AppearanceModel.features_version`.
 """
 
 from fastrec.imaging.pyramid import WHITE
@@ -11,6 +11,7 @@ from fastrec.imaging.pyramid import WHITE
 
 OUTLINE_PIXELS = 60  # across the object, in the plane where its edges are measured
 SHADOW_SLOPE, SHADOW_DEPTH = 0.2, 0.4  # of the steepest edges and of the contrast; more eats parts
+STEEPEST_EDGES, STRONG_EDGES, FULL_DEPTH = 0.98, 0.9, 0.9  # quantiles on the object
 FAINT_EDGE = 0.2  # of the object's strong edges; a backdrop may have any number of fainter ones
 BACKDROP_EDGES = 0.15  # share of all edges from which a backdrop is none
 FRAME_SIDE = 200  # pixels; a smaller image is a crop
@@ -114,6 +115,10 @@ INNER_LANDMARK, TEXTURED = 0.85, 24  # a share on the object, and how many such 
 FEWEST_SNAPSHOTS, CLUTTERED_SHARE = 8, 0.3  # views of a label, and those with no plain backdrop
 SNAPSHOT_ACROSS = 40  # pixels of its plane
 BOX_MARGIN, BOX_SAY = 0.06, 0.6  # of half a box is ground; the power of what a pixel's place says
+# A pixel is first taken for the object's with the chance peak - fall * (|x|^p + |y|^p)^q, where x
+# and y run from -1 to 1 across its box.
+BOX_PEAK, BOX_FALL, BOX_SQUARENESS, BOX_POWER = 1.25, 1.2, 2.5, 0.8
+BOX_CHANCES, MARGIN_CHANCE = (0.02, 0.9), 0.005  # its limits, and its value in the margin
 PALETTE_ROUNDS, MASK_SHARPNESS = 4, 1.5
 COLOUR_ODDS = -4, 3  # the most nats that one pixel's colour says, either way
 SHADE_BLUR = 0.45  # bins, for the light to vary a little
@@ -121,16 +126,17 @@ SHARED_COLOURS = 0.9  # Bhattacharyya coefficient of object and ground, from whi
 LEAST_FIGURE = 0.15  # of its box; with less, the colours have failed in that snapshot
 GROUND_ODDS = 8  # a scene has far more ground than a box
 SHARE_BLUR, NEAR_BLUR, AROUND_BLUR = 0.7, 2, 4  # pixels of the plane
+NEAR_GAIN, AROUND_GAIN = 2, 3  # on the blurred masks, so that they are full on the outline
 LEAST_AROUND = 0.2  # the weight from which a point is kept
 SNAPSHOTS_TRIED = 16  # sought by the others, to see how alike they are
+USUAL_LIKENESS = 0.25  # the quantile of those that sets the bar
 HAND_ANGLES, HAND_SCALES = (-35.0, 35.0), (0.8, 1.25)  # between those
 SNAPSHOT_BAR, BAR_FOLLOWS = 0.65, 0.45  # a likeness, and how far it follows that of the others
 
 # The scene
 
-# The next two shrink once the bulk is under 1/4 of the range.
-FULL_CONTRAST, LEAST_ROUNDING = 4, 0.02
 ROUNDING_NOISE, ROUNDING_SLOPE = 30, 60  # floors under noise and gradients, for clean drawings
+FULL_CONTRAST, LEAST_ROUNDING = 4, 0.02  # they shrink once the bulk is under 1/4 of the range
 HEAVY_NOISE = 0.1 * WHITE  # the floor under gradients rises no further, lest it drown the edges
 BUSY_SLOPE = 2  # floors from which a gradient shows that an object may be near
 NOISE_DECAY = 1.5  # a plane's noise falls with this power of its step
@@ -139,7 +145,7 @@ REGION_MARGIN = 12  # steps read beyond an object at the edge of a region
 # Propose
 
 GRID_PITCH = 0.95  # cells that a typical voter moves between angles or scales; finer is slower
-ANGLE_PITCH = 1.3  # times that between angles, as their grids are staggered
+ANGLE_PITCH = 1.3  # times that between angles at most, as their grids are staggered
 SIGNED_SHARE = 0.6  # of the response to a direction; the rest is that to its orientation
 MIN_VOTES, SURE_VOTES = 0.25, 0.55  # of those that the template itself gets
 FARTHEST_DRIFT = 30  # degrees out of range, from which a pose is not brought back

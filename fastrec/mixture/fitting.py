@@ -7,11 +7,12 @@ from fastrec.estimation.kmeans import k_means
 AREA, MEAN_X, MEAN_Y, VAR_X, COV_XY, VAR_Y = range(6)  # the rows of a mixture
 
 _MAX_POINTS = 50_000
+_MAX_ITERATIONS = 50
 _SMALL_CLUSTER = 0.25  # of the average size
 _MIN_VARIANCE = 1.0  # square pixels
 
 
-def fit_mixture(points: np.ndarray, n_components: int, n_iter: int = 50) -> np.ndarray:
+def fit_mixture(points: np.ndarray, n_components: int) -> np.ndarray:
     """A (6, n) mixture for complex points, whose `AREA` row holds weights that sum to one."""
     if len(points) > _MAX_POINTS:
         points = np.random.default_rng(0).choice(points, _MAX_POINTS, replace=False)
@@ -20,7 +21,7 @@ def fit_mixture(points: np.ndarray, n_components: int, n_iter: int = 50) -> np.n
     clusters = merged_clusters(points, n_components)
     shares = np.eye(clusters.max() + 1)[:, clusters]
     previous = -np.inf
-    for _ in range(n_iter):
+    for _ in range(_MAX_ITERATIONS):
         mixture = _from_moments(monomials @ shares.T / len(points))
         shares = _coefficients(mixture).T @ monomials
         peak = shares.max(axis=0)

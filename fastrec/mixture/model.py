@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from fastrec.cache import Arrays, Cache
-from fastrec.errors import BadImage
+from fastrec.errors import BadImage, blamed_on
 from fastrec.geometry.poses import Pose
 from fastrec.geometry.uncertainty import standard_errors
 from fastrec.imaging.backdrop import content_of
@@ -19,13 +19,17 @@ from fastrec.mixture.fitting import AREA
 from fastrec.mixture.poses import N_ANGLES, Limits, pose_of
 from fastrec.mixture.quantiser import Quantiser
 from fastrec.mixture.samples import Samples, pack, sample_grid
-from fastrec.mixture.teaching import LevelObject, fitted
+from fastrec.mixture.teaching import LevelObject, fitted, points_of
 from fastrec.parallel import even_slices, thread_map
-from fastrec.parallel.batches import stream, study
+from fastrec.parallel.batches import stream
+from fastrec.parallel.studying import study
 from fastrec.protocols import Edges, Found, Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, Role, View
 
 _ALIGNMENT_SAMPLES = 4096
+_VALUE = 3  # the place of the log-likelihood in a maximum's row, after its pose
+_LEAST_BACKDROP = 0.1  # samples, for each on an object
+_SHIFT, _TURN = 0.01, 0.015  # radii and radians, of a central difference
 _POOL_SCORE = 0.9  # other objects of a like size reach 0.8
 _Views = Repertoire[LevelObject]
 
@@ -81,14 +85,18 @@ class LevelModel:
         added = dict(enumerate(study(_cropped, materials), len(self.repertoire.lessons)))
         greys = (lesson.picture().grey for lesson in added.values())
         quantiser = self.quantiser or Quantiser.fit(list(greys), self.n_levels)
-        aligner = LevelModel(_ALIGNMENT_SAMPLES, self.n_levels, self.n_components, quantiser)
-        known = self.repertoire.joined([Repertoire(added)])
-        known = known.joined(stream(aligner._grouped, known.families(added)))
-        return replace(self, quantiser=quantiser, repertoire=known)
+        for number, lesson in enumerate(added.values()):
+            with blamed_on(number):
+                points_of(lesson, lesson.own_pose, quantiser)
+        return self._with(self.repertoire.joined([Repertoire(added)]), quantiser)
 
     def only(self, kept: Sequence[int]) -> Self:
-        quantiser = self.quantiser if kept else None
-        return replace(self, quantiser=quantiser, repertoire=self.repertoire.only(kept))
+        return self._with(self.repertoire.only(kept), self.quantiser if kept else None)
+
+    def _with(self, views: _Views, quantiser: Quantiser | None) -> Self:
+        aligner = LevelModel(_ALIGNMENT_SAMPLES, self.n_levels, self.n_components, quantiser)
+        views = views.joined(stream(aligner._grouped, views.ungrouped()))
+        return replace(self, quantiser=quantiser, repertoire=views)
 
     def features(self) -> Arrays:
         assert self.quantiser is not None
@@ -108,14 +116,14 @@ class LevelModel:
         n_points = float(samples.points[density.COUNT].sum())
         if n_points < 3:
             return []
-        if samples.n_backdrop < 0.1 * n_points:
+        if samples.n_backdrop < _LEAST_BACKDROP * n_points:
             raise BadImage(
                 "the scene does not show the taught backdrop; the paper's method needs the same "
                 "backdrop, light and grey scale as in teaching"
             )
         best: dict[int, tuple[list[float], Pose]] = {}
         for index, maxima in enumerate(self._local_maxima(samples, grey.shape, options)):
-            for row in sorted(maxima.tolist(), key=lambda row: -row[3]):
+            for row in sorted(maxima.tolist(), key=lambda row: -row[_VALUE]):
                 pose = pose_of(row, self.objects[index].anchor)
                 if options.covers(pose) and options.allows(pose):
                     best[index] = row, pose
@@ -126,11 +134,11 @@ class LevelModel:
             each.mixtures[:, AREA].sum() / samples.pixels_per_sample for each in self.objects
         ]
         # The backdrop's density is flat, so its samples say only how large the object is.
-        evidence = {index: float(row[3] - expected[index]) for index, (row, _) in best.items()}
+        evidence = {index: float(row[_VALUE] - expected[index]) for index, (row, _) in best.items()}
         index = max(evidence, key=lambda index: evidence[index] + log_priors[index])
         (row, pose), nothing = best[index], math.log(density.OUTLIER)
         ideal = max(n_points, expected[index]) * (self.objects[index].fit - nothing)
-        score = float(np.clip((row[3] - n_points * nothing) / ideal, 0, 1))
+        score = float(np.clip((row[_VALUE] - n_points * nothing) / ideal, 0, 1))
         if score < (self.min_score if options.min_score is None else options.min_score):
             return []
         return [Found(index, pose, self._std(index, samples, pose), score, evidence)]
@@ -182,11 +190,11 @@ class LevelModel:
         grey, mask = lesson.picture()
         grey = grey if mask is None else np.where(mask, grey, self.quantiser.backdrop)
         aligner = replace(self, repertoire=Repertoire(features=objects))
-        for found in aligner.find(
-            Photograph(grey), SearchOptions(min_score=_POOL_SCORE), np.zeros(len(seeds))
-        ):
-            return Role(seeds[found.view], seeds[found.view], found.pose.shifted(lesson.corner))
-        return None
+        options = SearchOptions(min_score=_POOL_SCORE)
+        if not (found := aligner.find(Photograph(grey), options, np.zeros(len(seeds)))):
+            return None
+        seed = seeds[found[0].view]
+        return Role(seed, seed, found[0].pose.shifted(lesson.corner))
 
     @functools.cached_property
     def _stacked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -209,7 +217,13 @@ class LevelModel:
         def search_some(part: slice) -> None:
             objects = (array[part] for array in stacked)
             search.three_stage_search(
-                *objects, *samples[:3], limits, np.empty((7, 4)), maxima[part]
+                *objects,
+                samples.points,
+                samples.columns,
+                samples.rows,
+                limits,
+                np.empty((7, 4)),
+                maxima[part],
             )
 
         thread_map(search_some, even_slices(len(maxima), len(maxima) * self.n_samples // 10**5))
@@ -219,14 +233,13 @@ class LevelModel:
         """From the curvature of the log-likelihood, by central differences."""
         known = self.objects[index]
         anchor = pose.shifted(pose.turn * known.anchor)
-        steps = np.diag([known.radius / 100, known.radius / 100, 0.015])
+        steps = np.diag([_SHIFT * known.radius, _SHIFT * known.radius, _TURN])
 
         def at(offset: np.ndarray) -> float:
             u, v, turn = offset.tolist()
-            centre, angle = anchor.to_image(complex(u, v)), math.radians(anchor.angle) + turn
-            return density.log_likelihood(
-                known.mixtures, samples.points, angle, centre.real, centre.imag
-            )
+            moved = anchor.shifted(anchor.turn * complex(u, v))
+            moved = moved._replace(angle=moved.angle + math.degrees(turn))
+            return self.log_likelihood(index, samples, moved.shifted(-moved.turn * known.anchor))
 
         curvature = [[at(a - b) + at(b - a) - at(a + b) - at(-a - b) for a in steps] for b in steps]
         information = np.array(curvature) / (4 * np.outer(steps.diagonal(), steps.diagonal()))

@@ -21,6 +21,8 @@ N_STARTS = 6
 TABLE_SIZE = 128
 SPAN = 3.0  # outliers in a marginal cover this many object radii
 _ROW = 80  # N_SHIFTS in whole vectors
+_BEYOND_COST = 1e4  # nats for each radian out of range
+_SIMPLEX = 1 / 24  # radii, at its start
 _GRID = N_ANGLES * _ROW
 _ROWS, _COLUMNS, _FULL = range(3)  # the objective of each stage
 
@@ -56,7 +58,7 @@ def _cost(problem: Problem, stage: int, pose: np.ndarray) -> float:
         value = marginal_log_likelihood(mixtures, columns, np.intp(X), angle, tx, SPAN * radius)
     else:
         value = log_likelihood(mixtures, points, angle, tx, ty)
-    return 1e4 * beyond(angle, limits) - value
+    return _BEYOND_COST * beyond(angle, limits) - value
 
 
 @subroutine
@@ -155,7 +157,7 @@ def three_stage_search(
     grid = simd.scratch(_GRID, np.float32)
     for index in range(len(mixtures)):
         problem = Problem(mixtures[index], points, columns, rows, radii[index], limits)
-        size = radii[index] / 24
+        size = radii[index] * _SIMPLEX
         _fill_grid(problem, tables[index], grid)
         for start in range(N_STARTS):
             pose = found[index, start]

@@ -4,17 +4,14 @@ import collections
 import contextlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextvars import ContextVar
 from typing import Any, Literal
 
-from fastrec.errors import BadImage, LessonError
 from fastrec.parallel.crews import Crew, Outcome, Processes, Task, Threads
 from fastrec.parallel.threads import thread_count
 
 Errors = Literal["raise", "return"]
 _PATIENCE = 0.5  # of the time that a source idled for one item: spent waiting for a result first
 _BRIEF = 1e-3  # seconds; a shorter idle time is noise
-_watcher: ContextVar[Callable[[], None]] = ContextVar("watcher", default=lambda: None)
 
 
 def stream(
@@ -89,27 +86,3 @@ def _outcomes(crew: Crew, items: Iterable[Any]) -> Iterator[Outcome]:
 def _idle_clock() -> float:
     """Seconds in which this thread did not run."""
     return time.perf_counter() - time.thread_time()
-
-
-@contextlib.contextmanager
-def watched(advance: Callable[[], None]) -> Iterator[None]:
-    """Call `advance` after each image that is studied within."""
-    token = _watcher.set(advance)
-    try:
-        yield
-    finally:
-        _watcher.reset(token)
-
-
-def study(work: Callable[[Any], Any], items: Iterable[Any], first: int = 0) -> list[Any]:
-    """`stream` for teaching images, numbered from `first`. A refused one raises a `LessonError`."""
-    results: list[Any] = []
-    try:
-        for result in stream(work, items):
-            results.append(result)
-            _watcher.get()()
-    except BadImage as error:
-        raise (
-            error if isinstance(error, TypeError) else LessonError(first + len(results), error)
-        ) from None
-    return results

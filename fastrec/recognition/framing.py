@@ -11,7 +11,7 @@ from fastrec.imaging.reading import frozen
 from fastrec.jit import Record, kernel, simd, subroutine
 from fastrec.recognition import tuning
 from fastrec.recognition.looks import N_CHANNELS, SIDE, THUMBNAIL, describe
-from fastrec.recognition.outlining import Canvas, Leniency, outline
+from fastrec.recognition.outlining import Canvas, outline
 from fastrec.recognition.thumbnails import DEPTH, GREY, gap, pixel_at, thumbnail_of
 
 GRID = N_CHANNELS, SIDE, SIDE
@@ -26,7 +26,6 @@ FIGURE = np.dtype(
     ]
 )
 _LEAST_SIDE = 8
-_SHADOWS = Leniency(*tuning.SHADOWS)
 
 
 class Framed(NamedTuple):
@@ -72,13 +71,13 @@ class Framed(NamedTuple):
             canvas,
             step,
             top,
-            *_figure_of(canvas, _SHADOWS, opaque is None),
+            *_figure_of(canvas, tuning.SHADOWS, guess=opaque is None),
         )
 
-    def outlined_with(self, leniency: Leniency) -> "Framed":
+    def outlined_with(self, leniency: tuning.Leniency) -> "Framed":
         """The same thumbnail under another outline."""
         canvas = Canvas.of(self.canvas.thumbnail)
-        figure, painted = _figure_of(canvas, leniency, True)
+        figure, painted = _figure_of(canvas, leniency, guess=True)
         return self._replace(canvas=canvas, figure=figure, painted=painted)
 
     @property
@@ -136,7 +135,9 @@ class Framed(NamedTuple):
         return cells[0]
 
 
-def _figure_of(canvas: Canvas, leniency: Leniency, guess: bool) -> tuple[np.void, np.ndarray]:
+def _figure_of(
+    canvas: Canvas, leniency: tuning.Leniency, guess: bool
+) -> tuple[np.void, np.ndarray]:
     figure, painted = np.empty(1, FIGURE), np.empty(canvas.thumbnail.shape[:2], np.uint16)
     _frame(canvas, leniency, guess, figure, painted.reshape(-1))
     painted.flags.writeable = False
@@ -145,7 +146,7 @@ def _figure_of(canvas: Canvas, leniency: Leniency, guess: bool) -> tuple[np.void
 
 @kernel
 def _frame(
-    canvas: Canvas, leniency: Leniency, guess: bool, figure: np.ndarray, painted: np.ndarray
+    canvas: Canvas, leniency: tuning.Leniency, guess: bool, figure: np.ndarray, painted: np.ndarray
 ) -> None:
     if guess:
         outline(canvas, leniency)

@@ -6,7 +6,6 @@ from fastrec.recognition import tuning
 from fastrec.recognition.clues import Clues
 from fastrec.recognition.framing import Framed
 from fastrec.recognition.gallery import Gallery
-from fastrec.recognition.outlining import Leniency
 from fastrec.recognition.prints import Print
 
 
@@ -41,7 +40,7 @@ def _best_outlined(first: Clues, gallery: Gallery) -> Clues:
     """What was taken for shadow may be the object's, and the reverse."""
     tried = [first]
     for leniency in tuning.OTHER_OUTLINES:
-        other = first.query.outlined_with(Leniency(*leniency))
+        other = first.query.outlined_with(leniency)
         if other.stands_free and all(_differ(other, each.query) for each in tried):
             tried.append(Clues.of(gallery, other))
     return max(tried, key=lambda each: each.evidence[each.best])

@@ -22,6 +22,7 @@ UNIT = 100  # looks are bytes, in these parts
 
 _CELLS = SIDE * SIDE
 _LOOKS = N_CHANNELS * _CELLS
+_MIDDLE = (THUMBNAIL - 1) / 2
 _STRIDE = THUMBNAIL + LANES
 _PIXELS = (THUMBNAIL + 2) * _STRIDE + LANES
 _ROWS = (SIDE + 2) * N_CHANNELS * _STRIDE + LANES
@@ -45,7 +46,7 @@ def _sample(
 ) -> None:
     """A thumbnail whose rows are `_STRIDE` apart, with its border repeated once."""
     for row in range(THUMBNAIL):
-        start, first = centre + down * (row - 31.5) - across * 31.5, (row + 1) * _STRIDE + 1
+        start, first = centre + down * (row - _MIDDLE) - across * _MIDDLE, (row + 1) * _STRIDE + 1
         for column in range(0, THUMBNAIL, LANES):
             u = simd.lane_numbers() + column
             grey, inside = interpolate(

@@ -10,6 +10,9 @@ REACH_X, REACH_Y = 3, 2  # cells; a turntable moves parts sideways most
 _STIFFNESS_X, _STIFFNESS_Y = 0.012, 0.05  # the cost of a squared move
 _TOLERANCE, _RELATIVE_TOLERANCE = 0.5, 0.3  # a squared distance at which half a cell is lost
 _FAINT = 0.4  # the energy of a cell that counts half
+_CONTRASTS = 0.6, 1.6  # the limits of the factor between two grids
+_GREY_DISCOUNT = 0.8  # of its squared grey is no part of a cell's energy
+_PRIOR_MASS, _PRIOR_COST = 4, 0.5  # where little is seen, little is sure
 _COVER = 10  # cells along the side of a square that may be hidden
 
 _CELLS = SIDE * SIDE
@@ -49,7 +52,7 @@ def _relative_contrast(query: np.ndarray, view: np.ndarray) -> float:
         weight *= weight
         weight *= weight
         mass, ratio = mass + weight * weight, ratio + weight * weight * simd.sqrt(qq / vv)
-    return min(max(simd.total(ratio) / simd.total(mass), 0.6), 1.6)
+    return min(max(simd.total(ratio) / simd.total(mass), _CONTRASTS[0]), _CONTRASTS[1])
 
 
 @subroutine
@@ -57,7 +60,8 @@ def _add_costs(grid: np.ndarray, best: np.ndarray, sums: np.ndarray) -> None:
     """Add each cell's weight, and the share of it that found no partner, to (2, SIDE, SIDE)."""
     for row in range(SIDE):
         grey = simd.load(grid, (row + 1) * _ROW + GREY * LANES, LANES)
-        energy = simd.load(grid, (row + 1) * _ROW + N_CHANNELS * LANES, LANES) - grey * grey * 0.8
+        energy = simd.load(grid, (row + 1) * _ROW + N_CHANNELS * LANES, LANES)
+        energy -= grey * grey * _GREY_DISCOUNT
         weight, at = energy / (energy + _FAINT), row * SIDE
         distance = simd.maximum(simd.load(best, at + LANES, LANES), 0)
         cost = weight * distance / (distance + _TOLERANCE + energy * _RELATIVE_TOLERANCE)
@@ -80,7 +84,9 @@ def _least_cost_round_a_cover(sums: np.ndarray) -> float:
         for column in range(_COVER):
             hidden += simd.load(sums, 2 * _CELLS + column, 32)
         seen = mass - simd.take(hidden, 0, 16, 1)
-        mean = (cost - simd.take(hidden, 16, 32, 1) + 2) / (seen + 4)  # little seen, little sure
+        mean = (cost - simd.take(hidden, 16, 32, 1) + _PRIOR_MASS * _PRIOR_COST) / (
+            seen + _PRIOR_MASS
+        )
         least = simd.minimum(least, simd.where(simd.lane_numbers() <= SIDE - _COVER, mean, 1))
     return -simd.largest(0 - least)
 

@@ -12,7 +12,7 @@ from fastrec.imaging.reading import Picture
 from fastrec.indexing.landmarks import landmark_arrays, restored_landmarks
 from fastrec.jit.records import stacked
 from fastrec.lessons import Lesson, Material
-from fastrec.parallel.batches import study
+from fastrec.parallel.studying import study
 from fastrec.protocols import Comparison
 from fastrec.recognition import tuning
 from fastrec.recognition.familiarity import scores_of

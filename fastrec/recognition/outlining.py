@@ -18,21 +18,13 @@ _BINS = 256  # for the quantiles of differences, which lie between 0 and a quart
 _DRIFT_SPAN = 8  # pixels of the border over which its slope is measured
 
 
-class Leniency(NamedTuple):
-    """What else counts as backdrop, if it has the backdrop's hue."""
-
-    darker: float  # the least share of the backdrop's brightness
-    lighter: float  # in the image's contrast
-    steepest: float  # change from one pixel to the next, in the backdrop's brightness
-
-
 class Terms(NamedTuple):
     """How the backdrop may vary in one image."""
 
     tolerance: float
     drift: float  # for each pixel
     contrast: float
-    leniency: Leniency
+    leniency: tuning.Leniency
 
 
 class Canvas(NamedTuple):
@@ -52,7 +44,7 @@ class Canvas(NamedTuple):
 
 
 @subroutine
-def outline(canvas: Canvas, leniency: Leniency) -> None:
+def outline(canvas: Canvas, leniency: tuning.Leniency) -> None:
     """Fill the mask and the grounds. With no backdrop, the mask is everything."""
     thumbnail, mask, ring = canvas.thumbnail, canvas.mask, canvas.work[1]
     mask[:], ring = 1, ring[: _trace_border(len(thumbnail), thumbnail.shape[1], ring)]

@@ -11,20 +11,7 @@ from fastrec.recognition.framing import Framed
 from fastrec.recognition.sketches import N_TURNS, TURN, likeness_all_round, sketches_of
 
 UPRIGHT = np.ones(1, complex)
-_LONGEST = max(tuning.UPRIGHT[0], tuning.TURNED[0], tuning.COVERED[0])
-
-
-class Shortlist(NamedTuple):
-    """Which views are matched cell by cell, and how."""
-
-    length: int
-    margin: float  # of likeness, behind the best
-    doubt: float  # comes off the scores
-    covered: bool = False
-
-
-_UPRIGHT, _TURNED = Shortlist(*tuning.UPRIGHT), Shortlist(*tuning.TURNED)
-_COVERED = Shortlist(*tuning.COVERED, covered=True)
+_LONGEST = max(tuning.UPRIGHT.length, tuning.TURNED.length, tuning.COVERED.length)
 
 
 class Shelf(NamedTuple):
@@ -42,18 +29,18 @@ class Shelf(NamedTuple):
         """Scores from 0 to 1. `favour` helps a view onto a shortlist; one on none scores 0."""
         (cells,), scores = query.object_cells(UPRIGHT), np.zeros(len(self.cells))
         hopeful, likeness = self._sketched(cells, favour, N_TURNS)
-        _match_best(cells, self.cells, hopeful, likeness[0], _UPRIGHT, scores)
+        _match_best(cells, self.cells, hopeful, likeness[0], tuning.UPRIGHT, scores)
         turns, ways = np.empty(tuning.N_PEAKS, np.intp), np.empty(tuning.N_PEAKS, complex)
         if count := _promising_turns(likeness, turns, ways):
             for turn, cells in zip(turns, query.object_cells(ways[:count]), strict=False):
-                _match_best(cells, self.cells, hopeful, likeness[turn], _TURNED, scores)
+                _match_best(cells, self.cells, hopeful, likeness[turn], tuning.TURNED, scores)
         return scores
 
     def covered(self, query: Framed, favour: np.ndarray) -> np.ndarray:
         """The same for whole frames, of which a square may be hidden."""
         cells, scores = query.frame_cells(), np.zeros(len(self.cells))
         hopeful, (likeness,) = self._sketched(cells, favour, n_turns=1)
-        _match_best(cells, self.cells, hopeful, likeness, _COVERED, scores)
+        _match_best(cells, self.cells, hopeful, likeness, tuning.COVERED, scores)
         return scores
 
     def _sketched(
@@ -67,7 +54,7 @@ class Shelf(NamedTuple):
 
 
 @subroutine
-def _choose(likeness: np.ndarray, shortlist: Shortlist, chosen: np.ndarray) -> int:
+def _choose(likeness: np.ndarray, shortlist: tuning.Shortlist, chosen: np.ndarray) -> int:
     """List the best views in order, and return their number."""
     count, least = 0, likeness[place_of_greatest(likeness)] - shortlist.margin
     for view in range(len(likeness)):
@@ -87,7 +74,7 @@ def _match_best(
     views: np.ndarray,
     hopeful: np.ndarray,
     likeness: np.ndarray,
-    shortlist: Shortlist,
+    shortlist: tuning.Shortlist,
     scores: np.ndarray,
 ) -> None:
     """Raise the scores of the shortlisted views."""

@@ -4,6 +4,26 @@ After a change, run `python -m tools.accuracy`; if views are taught differently,
 `ElasticViews.features_version`.
 """
 
+from typing import NamedTuple
+
+
+class Leniency(NamedTuple):
+    """What else counts as backdrop, if it has the backdrop's hue."""
+
+    darker: float  # the least share of the backdrop's brightness
+    lighter: float  # in the image's contrast
+    steepest: float  # change from one pixel to the next, in the backdrop's brightness
+
+
+class Shortlist(NamedTuple):
+    """Which views are matched cell by cell, and how."""
+
+    length: int
+    margin: float  # of likeness, behind the best
+    doubt: float  # comes off the scores
+    covered: bool = False
+
+
 # The outline
 
 THUMBNAIL_SIDE = 64
@@ -18,8 +38,12 @@ CORNER_RUN, LONG_RUN = 0.03, 0.25  # shares of the border; a shorter run may be 
 DRIFT = 1.2  # times the border's slope; more follows a gradient, and creeps into dark parts
 SHADE_RISE = 0.4  # of the tolerance; a shadow only deepens towards its object
 MOST_SHADE = 0.55  # of what differs from the backdrop
-SHADOWS = 0.45, 0.0, 0.13  # as `Leniency`
-OTHER_OUTLINES = (1.0, 0.0, 0.0), (0.3, 0.17, 0.13), (0.3, 0.0, 1.0)  # no shadow, glare, a hard one
+SHADOWS = Leniency(darker=0.45, lighter=0.0, steepest=0.13)
+OTHER_OUTLINES = (
+    Leniency(darker=1.0, lighter=0.0, steepest=0.0),  # no shadow
+    Leniency(darker=0.3, lighter=0.17, steepest=0.13),  # glare
+    Leniency(darker=0.3, lighter=0.0, steepest=1.0),  # a hard shadow
+)
 OTHER_OUTLINE_SHARE = 0.03  # of the object; an outline that changes less is not matched again
 DARK_GROUND = 0.45  # of the object's grey; a lighter ground is painted over
 PAINTED_GROUND = 0.8  # of the object's grey lies between it and that paint, at least
@@ -27,7 +51,9 @@ GROUND_SAY = 0.25  # or this share of its difference from the true ground, as fo
 
 # Shapes
 
-UPRIGHT, TURNED, COVERED = (24, 0.15, 0.0), (12, 0.1, 0.02), (64, 1.0, 0.0)  # as `Shortlist`
+UPRIGHT = Shortlist(length=24, margin=0.15, doubt=0.0)
+TURNED = Shortlist(length=12, margin=0.1, doubt=0.02)
+COVERED = Shortlist(length=64, margin=1.0, doubt=0.0, covered=True)
 N_PEAKS, TURN_MARGIN = 3, 0.01  # turns that are tried, if no farther than this behind the upright
 LEAST_TURN = 0.25  # of a step between turns; the cells' own freedom covers less
 COLOUR_FAVOUR, COVERED_COLOUR_FAVOUR = 0.1, 0.02  # likeness, for a factor e in misfit
@@ -102,10 +128,8 @@ SURE_COVERED, COVERED_LEAD = 0.84, 3.0
 # Familiarity. A say of 1 divides a shape's shortfall by e. These trade strangers for misses.
 
 USUAL_COLOURS, COLOUR_SAY = 0.21, 4.0  # a misfit that has no say, and the say of a factor e
-RIVAL_SAY, MOST_COLOUR_SAY = (
-    1.8,
-    2.0,
-)  # limits on that: for a factor e over other labels, and in all
+RIVAL_SAY = 1.8  # limits that, for a factor e over other labels
+MOST_COLOUR_SAY = 2.0
 OTHER_COLOURS = 0.14  # the misfit beyond this comes straight off the score
 SAME_PRINT, HOPELESS = 0.95, 0.7  # a shape above, or a score below, needs no look at the print
 SHARED_FRAME_SAY = 2.5  # for each factor e by which another label's shape is more than sure

@@ -46,7 +46,9 @@ def studied(material: Material, colour: bool) -> Studied:
         framed = _framed_lesson(lesson := lesson.around(kept), colour)
     grids = framed.object_cells(np.ones(1, complex))[0], framed.frame_cells()
     own = Print.of(framed)
-    amount = sum(own.sighted(step, True).inner.sum() for step in own.steps(True))
+    amount = sum(
+        own.sighted(step, print_only=True).inner.sum() for step in own.steps(print_only=True)
+    )
     facts = framed.has_colour, framed.stands_free, framed.brightness, amount
     view = np.array([(*grids, palette_of(framed.for_colours()), *facts)], VIEW)
     return Studied(lesson, view, *own.landmarks())

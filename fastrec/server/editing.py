@@ -124,8 +124,7 @@ async def add(request: Request, example: Example) -> Response:
             estimator = getattr(fastrec, example.kind.title())()
         image, pose = decoded(example.image), example.grip and (*example.grip, 0)
         mask = _painted(example.strokes, np.shape(image.pixels)) if example.strokes else None  # type: ignore[arg-type]
-        label = labels_of(estimator).get(name, name)
-        teach(estimator, [Pick(image, label, example.box, mask, pose, is_grip=bool(pose))])
+        teach(estimator, [Pick(image, name, example.box, mask, pose, is_grip=bool(pose))])
         return estimator
 
     return await _changed(request, edit)

@@ -1,5 +1,6 @@
 """The routes for programs."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -42,7 +43,10 @@ async def locate(request: Request, search: Annotated[Search, Query()]) -> Respon
 
     def work() -> Response:
         locator = workbench.taught("locator")
-        expectations = [Expectation.parsed(each, locator) for each in search.expect]
+        # In a query, the plus of LABEL=N+ arrives as a space.
+        expectations = [
+            Expectation.parsed(re.sub(" $", "+", each), locator) for each in search.expect
+        ]
         image, columns = decoded(upload, locator.model_.sees_colour), rows.columns_for(locator)
         matches = locator.locate(image, **search.model_dump(exclude={"expect"}))
         content: rows.Row = {"matches": [rows.row_of(each, ["file", *columns]) for each in matches]}

@@ -10,6 +10,7 @@ from fastrec.errors import BadImage, blamed_on
 from fastrec.imaging.backdrop import content_of
 from fastrec.imaging.reading import Decoded, read_mask, read_pixels
 from fastrec.locator import Locator
+from fastrec.station.labels import composed, labels_of
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 
@@ -34,7 +35,9 @@ def teach(estimator: Any, picks: list[Pick]) -> None:
             parts.append(_cut(pick, locating))
     images, masks, poses = zip(*parts, strict=True)
     options = {"masks": masks, "poses": poses} if locating else {}
-    labels, viewpoints = [each.label for each in picks], [each.viewpoint for each in picks]
+    known = labels_of(estimator)  # the text "3" adds to the label 3
+    labels = [known.get(composed(each.label), each.label) for each in picks]
+    viewpoints = [each.viewpoint for each in picks]
     estimator.partial_fit(images, labels, viewpoints=viewpoints, **options)
 
 

@@ -47,7 +47,9 @@ def label_from(value: Any) -> Any:
     """A label as JSON gives it back, with its tuples restored."""
     if not isinstance(value, str | int | float | list):
         raise ValueError(f"{value!r} is not a label")
-    return tuple(map(label_from, value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return tuple(None if each is None else label_from(each) for each in value)
+    return value
 
 
 class Archive:

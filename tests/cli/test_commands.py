@@ -12,7 +12,7 @@ import pytest
 from distributed import LocalCluster
 from PIL import Image
 
-from fastrec import load
+from fastrec import Locator, load
 from fastrec.synthetic import sample_solid
 from tests.cli.helpers import rows, save, start
 from tests.scenes import scene_of
@@ -174,9 +174,10 @@ def test_no_model_or_photograph_is_replaced(run, line):
     assert before == {each: each.read_bytes() for each in Path().rglob("*") if each.is_file()}
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "svg"])
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "svg", "pdf", "eps"])
 def test_a_picture_of_ours_is_replaced_and_another_when_forced(run, suffix):
     Path(f"a.{suffix}").write_text("the user's")
+    assert "--force" in run(f"show m -o a.{suffix}", 1).err
     run(f"show m -o a.{suffix} --force")
     run(f"show m -o a.{suffix}")
 
@@ -247,3 +248,9 @@ def test_warmup_leaves_nothing_to_compile(run):
         "Compiling"
         not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
     )
+
+
+def test_adding_to_a_number_makes_no_second_label(run, objects):
+    Locator().fit([objects["cat"].image], [3]).save("numbered")
+    run("train parts/cup/1.png --label 3 --add -o numbered")
+    assert {view.label for view in load("numbered").views_} == {3}

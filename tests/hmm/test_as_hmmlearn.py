@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from hmmlearn import base
 from hmmlearn import hmm as theirs
 from sklearn.base import clone
 
@@ -101,8 +102,9 @@ def test_samples_follow_the_random_state():
     assert _TRUTH.sample(5, 0, currstate=2)[1][0] == 2
 
 
-def test_a_clone_fits_alike_and_a_monitor_of_ones_own_stops_it():
-    class Impatient(ours.ConvergenceMonitor):
+@pytest.mark.parametrize("monitor", [ours.ConvergenceMonitor, base.ConvergenceMonitor])
+def test_a_clone_fits_alike_and_a_monitor_of_ones_own_stops_it(monitor):
+    class Impatient(monitor):
         converged = property(lambda self: self.iter == 2)
 
     frames = _TRUTH.sample(300, 0)[0]

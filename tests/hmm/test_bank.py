@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fastrec.hmm import HMMBank
@@ -20,6 +20,7 @@ def test_the_fast_path_agrees_with_log_space(n_states, n_dims, n_frames, n_model
 
 
 @given(st.integers(1, 9), st.integers(1, 5), st.lists(st.integers(1, 80), min_size=1, max_size=16))
+@example(3, 2, [4])
 def test_the_fast_e_step_agrees_with_log_space(n_states, n_dims, lengths):
     models = [random_model(n_states, n_dims, seed) for seed in range(len(lengths))]
     sequences = [model.sample(n, 0)[0] for model, n in zip(models, lengths, strict=True)]

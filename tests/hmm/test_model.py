@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -123,3 +125,16 @@ def test_covariances_are_learnt_about_fixed_means(rng):
     model.means_ = np.array([[3.0, -1.0]])
     gaps = frames - model.means_
     np.testing.assert_allclose(model.fit(frames).covars_[0], gaps.T @ gaps / 99, rtol=1e-5)
+
+
+def test_narrow_states_far_apart_keep_their_variance(rng):
+    frames = np.repeat([0, 1000], 500) + rng.normal(0, 0.1, 1000)
+    np.testing.assert_allclose(GaussianHMM(2).fit(frames).covars_, 0.01, rtol=0.15)
+
+
+def test_given_means_number_the_states_of_the_first_transitions():
+    model = GaussianHMM(3, init_params="stc", n_iter=0)
+    for order in itertools.permutations(range(3)):
+        model.means_ = 10.0 * np.array(order)[:, None]
+        following = model.fit(np.tile([0, 10, 20], 30)).transmat_.argmax(axis=1)
+        assert [order[each] for each in following] == [(each + 1) % 3 for each in order]

@@ -10,7 +10,7 @@ from fastrec.geometry.poses import Pose
 from fastrec.locating.search.propose import plan_for
 from fastrec.locating.teaching import grouping
 from fastrec.parallel import thread_count
-from fastrec.parallel.batches import watched
+from fastrec.parallel.studying import watched
 from fastrec.protocols import SearchOptions
 from fastrec.synthetic import Cutout, photographed, sample_photograph, sample_plate, sample_print
 from tests.scenes import assert_pose

@@ -73,3 +73,9 @@ def test_an_empty_scene_has_no_match_and_another_backdrop_is_refused(locator):
     assert not locator.locate(scene_of())
     with pytest.raises(ValueError, match="backdrop"):
         locator.locate(scene_of() + 100)
+
+
+def test_a_refused_image_is_named(objects):
+    image = objects["cup"].image
+    with pytest.raises(ValueError, match=r"images\[1\].*contrast"):
+        Locator.paper().fit([image, np.full_like(image, image[0, 0])], range(2))

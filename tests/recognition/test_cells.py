@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastrec.imaging.pyramid import Pyramid
-from fastrec.recognition import looks, matching, shapes, sketches
+from fastrec.recognition import looks, matching, shapes, sketches, tuning
 from fastrec.recognition.framing import Framed
 
 
@@ -82,7 +82,7 @@ def test_the_likeliest_views_within_the_margin_are_matched(length, margin, n_hop
     rng = np.random.default_rng(length)
     views, scores = rng.integers(0, 60, (90, 9, 16, 16), np.uint8), np.zeros(90)
     hopeful, likeness = rng.permutation(90)[:n_hopeful], rng.random(n_hopeful, np.float32)
-    shortlist = shapes.Shortlist(length, margin, 0.02)
+    shortlist = tuning.Shortlist(length, margin, 0.02)
     shapes._match_best(views[0], views, hopeful, likeness, shortlist, scores)
     order = (-likeness).argsort()[:length]
     chosen = hopeful[order[likeness[order] > likeness.max() - margin]]

@@ -85,3 +85,17 @@ def test_one_part_may_have_a_name_for_each_of_its_places(objects, scene):
         "right", region=(280, 90, 40, 40)
     )
     assert {(e.label, round(e.x)) for e in locator.locate(scene)} == {("left", 100), ("right", 300)}
+
+
+def test_teaching_afresh_forgets_the_options_of_other_labels(objects):
+    locator = Locator().fit([objects["cup"].image], ["cup"]).set_options("cup", min_score=0.9)
+    assert locator.fit([objects["cat"].image], ["cat"]).label_options == {}
+
+
+@pytest.mark.parametrize("maker", [Locator, Locator.paper])
+def test_removing_an_image_keeps_what_was_learnt_of_other_labels(objects, maker):
+    cup, cat = objects["cup"].image, objects["cat"].image
+    locator = maker().fit([cup, cat, np.rot90(cup), cup], ["cup", "cat", "cup", "cup"])
+    learnt = locator.model_.repertoire.features[1]
+    assert locator.remove(images=[0]).model_.repertoire.features[0] is learnt
+    assert [(view.label, view.source) for view in locator.views_] == [("cat", 0), ("cup", 1)]

@@ -147,3 +147,8 @@ def test_memory_stays_flat_under_many_clients(serve, model, objects):
 
     settled = megabytes_after(20)
     assert megabytes_after(100) < settled + 5
+
+
+@pytest.mark.parametrize(("count", "verdict"), [("0+", "pass"), ("0%2B", "pass"), ("0", "fail")])
+def test_a_plus_in_a_query_means_or_more(client, scene, count, verdict):
+    assert client.post(f"/locate?expect=cup={count}", content=scene).json()["verdict"] == verdict

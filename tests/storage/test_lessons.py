@@ -78,3 +78,8 @@ def test_a_current_cache_spares_the_teaching(tmp_path, objects, monkeypatch):
     monkeypatch.delattr(type(locator.model_), "taught")
     scene = scene_of((objects["cup"], (150, 120, 30)))
     assert fastrec.load(tmp_path / "model").locate(scene) == locator.locate(scene) != []
+
+
+def test_a_label_may_hold_none(objects, tmp_path):
+    Locator().fit([objects["cup"].image], [("cup", None)]).save(tmp_path / "m")
+    assert fastrec.load(tmp_path / "m").views_[0].label == ("cup", None)

@@ -1,6 +1,5 @@
 """The library's calls."""
 
-import functools
 from functools import partial
 
 import numpy as np
@@ -105,7 +104,16 @@ def recognising(_):
 def _model_cases(title, maker, lessons_of, query, size, path):
     """The calls that depend on the size of a model."""
     ask = "locate" if isinstance(maker(), Locator) else "identify"
-    model_of = functools.cache(lambda count: taught(maker, lessons_of(count)))
+    models = {}
+
+    def teach(count):
+        lessons = lessons_of(count)
+        return lambda: models.update({count: taught(maker, lessons)})
+
+    def model_of(count):
+        if count not in models:
+            teach(count)()
+        return models[count]
 
     def reloaded(count):
         model_of(count).save(path)
@@ -120,7 +128,7 @@ def _model_cases(title, maker, lessons_of, query, size, path):
         )
 
     for name, prepare in {
-        "teach": lambda count: partial(taught, maker, lessons_of(count)),
+        "teach": teach,
         f"`{ask}`": lambda count: partial(getattr(model_of(count), ask), query),
         "batch of 20": lambda count: (
             lambda: list(getattr(model_of(count), f"{ask}_many")([query] * 20))
@@ -140,7 +148,7 @@ def models(folder):
         (
             "Locator, paper",
             Locator.paper,
-            material.prints,
+            material.framed_prints,
             scene_of(sample_print(7), 0.1, None),
             20,
         ),

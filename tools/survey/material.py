@@ -51,17 +51,26 @@ def dots(megapixels):
     return photographed(30 + 190 * ((np.hypot(x, y) - 0.25) * 60).clip(0, 1), noise=2)
 
 
-@functools.lru_cache(1)
+@functools.lru_cache(2)
 def turntable(count):
     """Images, labels and viewpoints, spread over four solids."""
     sides = [(SOLIDS[n % len(SOLIDS)], 360 * n / count) for n in range(count)]
     return [sample_solid(*each).image for each in sides], *zip(*sides, strict=True)
 
 
-@functools.lru_cache(1)
+@functools.lru_cache(2)
 def prints(count):
     """The same for different flat objects."""
     return [sample_print(n).image for n in range(count)], range(count), None
+
+
+def framed_prints(count):
+    """The same on a plain backdrop."""
+    return (
+        [np.pad(each, 32, constant_values=BACKDROP) for each in prints(count)[0]],
+        range(count),
+        None,
+    )
 
 
 def taught(maker, lessons):

@@ -32,7 +32,10 @@ def _print_version(is_asked: bool) -> None:
 @app.callback()
 def _before_any(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print it.")
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
     ] = False,
 ) -> None:
     pass

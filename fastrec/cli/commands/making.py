@@ -52,7 +52,9 @@ def train(
 def options(
     model: o.Model,
     label: Annotated[str | None, Option(help="Set them for this label alone.")] = None,
-    clear: Annotated[bool, Option("--clear", help="First unset all that were saved.")] = False,
+    clear: Annotated[
+        bool, Option("--clear", help="First unset the model's, or the label's.")
+    ] = False,
     max_matches: o.MaxMatches = None,
     min_score: o.MinScore = None,
     angle_range: o.AngleRange = None,

@@ -5,6 +5,6 @@
 `turntables` links the views of a solid, and `snapshots` finds one in boxes from ordinary frames.
 """
 
-from fastrec.locating.teaching.grouping import extended
+from fastrec.locating.teaching.grouping import extended, regrouped
 
-__all__ = ["extended"]
+__all__ = ["extended", "regrouped"]

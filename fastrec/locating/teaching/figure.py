@@ -29,16 +29,18 @@ def figure_of(pixels: np.ndarray) -> np.ndarray:
     if _is_textured(~mask[::step, ::step], steep):
         return np.ones_like(mask)
     # A shadow is dark, faint and smooth, and reaches the backdrop without crossing an edge.
-    smooth = steep < tuning.SHADOW_SLOPE * np.quantile(steep[mask[::step, ::step]], 0.98)
+    smooth = steep < tuning.SHADOW_SLOPE * np.quantile(
+        steep[mask[::step, ::step]], tuning.STEEPEST_EDGES
+    )
     smooth = smooth.repeat(step, 0).repeat(step, 1)[: len(mask), : mask.shape[1]]
-    faint = height < tuning.SHADOW_DEPTH * np.quantile(height[mask], 0.9)
+    faint = height < tuning.SHADOW_DEPTH * np.quantile(height[mask], tuning.FULL_DEPTH)
     darker = (grey := grey_of(pixels)) < np.median(grey[~mask][::step])
     regions, _ = ndimage.label(~mask | (smooth & faint & darker))
     is_ground = np.bincount(regions[~mask], minlength=regions.max() + 1) > 0
     return without_specks(~is_ground[regions])
 
 
-def has_dark_rim(grey: np.ndarray, mask: np.ndarray) -> bool:
+def has_dark_rim(grey: np.ndarray) -> bool:
     """Whether an outline is only a frame's lit field, with something small on its plain ground."""
     if min(grey.shape) < tuning.FRAME_SIDE:
         return False
@@ -73,6 +75,9 @@ def _is_textured(ground: np.ndarray, steep: np.ndarray) -> bool:
     away = ndimage.minimum_filter(ground, 5)
     if not away.any() or ground.all():
         return False
-    strong, noise = np.quantile(steep[~ground], 0.9) + 1e-9, 2 * np.median(steep[away])
+    strong, noise = (
+        np.quantile(steep[~ground], tuning.STRONG_EDGES) + 1e-9,
+        2 * np.median(steep[away]),
+    )
     edges = np.minimum(steep / strong, 1) ** 2 * (steep > max(tuning.FAINT_EDGE * strong, noise))
     return bool(edges[away].sum() > tuning.BACKDROP_EDGES * edges.sum())

@@ -7,6 +7,7 @@ fit becomes a view of its own in the same frame. One that does not fit starts a 
 import contextlib
 import functools
 import itertools
+import operator
 from collections.abc import Hashable, Iterable, Sized
 from typing import Any, NamedTuple
 
@@ -31,14 +32,22 @@ from fastrec.locating.teaching.pooling import pooled
 from fastrec.locating.teaching.snapshots import Figures, figures_of, masked, snapshots_of
 from fastrec.locating.teaching.template import Template
 from fastrec.locating.teaching.variation import agreement_with, with_bars_for
-from fastrec.parallel.batches import stream, study
+from fastrec.parallel.batches import stream
 from fastrec.parallel.processes import in_processes
+from fastrec.parallel.studying import study
 from fastrec.protocols import Photograph, SearchOptions
 from fastrec.repertoire import Repertoire, Role
 
 Views = Repertoire[Appearance]
-Job = tuple[int, Material, bool]  # a lesson's number, and whether it is the first of its family
 _WORTH_PROCESSES = 300  # lessons; they take twice as long as processes do to start
+
+
+class Job(NamedTuple):
+    """A lesson that is yet to be read."""
+
+    number: int
+    material: Material
+    is_first: bool  # of its family
 
 
 class Seed(NamedTuple):
@@ -68,23 +77,27 @@ def extended(known: Views, materials: Iterable[Material], colour: bool) -> Views
         is_first = material.viewpoint is not None or material.label not in labels
         labels.update([material.label] if material.viewpoint is None else [])
         given.append(material.label)
-        return first + len(given) - 1, material._replace(label=None), is_first
+        return Job(first + len(given) - 1, material._replace(label=None), is_first)
 
     # Threads queue for Python's lock, so many lessons go to processes. Of a stream, the rest do.
-    jobs, parts = map(job_for, materials), []
-    if not isinstance(materials, Sized):
-        parts = study(studied, itertools.islice(jobs, _WORTH_PROCESSES))
-    is_long = len(materials if isinstance(materials, Sized) else parts) >= _WORTH_PROCESSES
+    jobs, is_stream = map(job_for, materials), not isinstance(materials, Sized)
+    parts = study(studied, itertools.islice(jobs, _WORTH_PROCESSES)) if is_stream else []
+    is_long = operator.length_hint(parts if is_stream else materials) >= _WORTH_PROCESSES
     with in_processes() if is_long else contextlib.nullcontext():
-        rest = ((n, each.portable() if is_long else each, is_first) for n, each, is_first in jobs)
-        parts += study(studied, list(rest) if isinstance(materials, Sized) else rest, len(parts))
-        known = _labelled(known.joined(parts), dict(enumerate(given, first)))
-        families = known.families(known.lessons.keys() - known.roles.keys())
-        nameless = [_labelled(each, dict.fromkeys(each.lessons)) for each in families]
-        grouped = known.joined(
-            stream(functools.partial(_grouped, first=first, colour=colour), nameless)
+        rest = (e._replace(material=e.material.portable()) if is_long else e for e in jobs)
+        parts += study(studied, rest if is_stream else list(rest), len(parts))
+        return regrouped(
+            _labelled(known.joined(parts), dict(enumerate(given, first))), colour, first
         )
-    return _labelled(grouped, {number: lesson.label for number, lesson in known.lessons.items()})
+
+
+def regrouped(views: Views, colour: bool, first: int = 0) -> Views:
+    """With a role for every lesson. A refusal counts the lessons from `first`."""
+    nameless = [_labelled(each, dict.fromkeys(each.lessons)) for each in views.ungrouped()]
+    grouped = views.joined(
+        stream(functools.partial(_grouped, first=first, colour=colour), nameless)
+    )
+    return _labelled(grouped, {number: lesson.label for number, lesson in views.lessons.items()})
 
 
 def _labelled(views: Views, labels: dict[int, Any]) -> Views:
@@ -186,6 +199,8 @@ def _placed(
     number: int, lesson: Lesson, seeds: list[Seed], roles: dict[int, Role]
 ) -> tuple[Lesson, Role]:
     """A lesson's role, and the lesson without whatever else its image shows."""
+    if not seeds:
+        return lesson, Role(number, number, lesson.own_pose)
     if fit := _best_fit(lesson, seeds):
         lesson, source = narrowed(lesson, fit.covered), roles[fit.seed.number].source
         if fit.closeness >= tuning.POOL_FIT:

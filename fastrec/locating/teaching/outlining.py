@@ -36,7 +36,7 @@ def check_shows_one_object(lesson: Lesson) -> None:
             "it has no plain backdrop, and a pose does not say which pixels are the object; give "
             "a mask, all true if the whole image is the object"
         )
-    if lesson.is_whole and has_dark_rim(grey, mask):
+    if lesson.is_whole and has_dark_rim(grey):
         raise BadImage(
             "it looks like a whole frame with a dark rim, whose lit ground would be learnt; crop "
             "it to the object, or give a mask"

@@ -8,7 +8,7 @@ from fastrec.locating import tuning
 from fastrec.locating.appearance import Portrait
 from fastrec.locating.teaching.sheets import Sheets
 
-_ORDERS = 12, 8, 6, 5, 4, 3, 2
+_ORDERS = range(12, 1, -1)
 _NO_FRACTION = 2.39996  # radians; no low multiple of it is a whole turn
 
 

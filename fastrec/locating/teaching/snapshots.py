@@ -78,7 +78,9 @@ def snapshots_of(figures: Figures, lessons: list[Lesson], centroids: list[comple
         snapshots["centre"][n] = (centre - centroid).real, (centre - centroid).imag
     tried = np.unique(np.linspace(0, len(lessons) - 1, tuning.SNAPSHOTS_TRIED).astype(int)).tolist()
     album = Album(np.arange(len(lessons)), np.zeros(len(lessons)), snapshots)
-    usual = np.quantile(best_likeness(album, {n: impressions[n] for n in tried}), 0.25)
+    usual = np.quantile(
+        best_likeness(album, {n: impressions[n] for n in tried}), tuning.USUAL_LIKENESS
+    )
     snapshots["bar"] = tuning.SNAPSHOT_BAR + tuning.BAR_FOLLOWS * (usual - tuning.SNAPSHOT_BAR)
     return snapshots
 
@@ -106,8 +108,9 @@ def _figures(shades: list[np.ndarray]) -> tuple[Palette, list[np.ndarray]]:
 def _prior(shape: tuple[int, ...]) -> np.ndarray:
     """An object fills the middle of its box, and stops short of the border."""
     y, x = (np.abs(np.linspace(-1, 1, side)) for side in shape)
-    prior = (1.25 - 1.2 * (y[:, None] ** 2.5 + x**2.5) ** 0.8).clip(0.02, 0.9)
-    return np.where(np.maximum(y[:, None], x) < 1 - tuning.BOX_MARGIN, prior, 0.005)
+    outwards = (y[:, None] ** tuning.BOX_SQUARENESS + x**tuning.BOX_SQUARENESS) ** tuning.BOX_POWER
+    prior = (tuning.BOX_PEAK - tuning.BOX_FALL * outwards).clip(*tuning.BOX_CHANCES)
+    return np.where(np.maximum(y[:, None], x) < 1 - tuning.BOX_MARGIN, prior, tuning.MARGIN_CHANCE)
 
 
 def _histogram(shades: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -122,8 +125,8 @@ def _fill(snapshot: np.void, impression: Impression, mask: np.ndarray) -> comple
     mask, shares = np.pad(mask, margin), np.pad(shares * mask, margin)
     fields = {
         "inside": mask**2,
-        "near": 2 * softened(mask, tuning.NEAR_BLUR),
-        "around": 3 * softened(mask, tuning.AROUND_BLUR),
+        "near": tuning.NEAR_GAIN * softened(mask, tuning.NEAR_BLUR),
+        "around": tuning.AROUND_GAIN * softened(mask, tuning.AROUND_BLUR),
         "share": shares,
     }
     for name in "doubled_x", "doubled_y", "shading":

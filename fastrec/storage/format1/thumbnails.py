@@ -58,7 +58,9 @@ def restored(view: StoredView) -> tuple[np.ndarray, np.ndarray | None]:
     blank = (grey < _BLANK_GREY) & (view.object_cells[:-1].max(axis=0) < _BLANK_ENERGY)
     grid, correlation = _unmasked_grid(thumbnail, grey)
     frame, cover = view.frame_cells[-1].astype(float), None
-    shows_frame = _correlations(thumbnail, frame, _EVERY_CELL, _WHOLE, False).item() > _CLOSE
+    shows_frame = (
+        _correlations(thumbnail, frame, _EVERY_CELL, _WHOLE, on_ground=False).item() > _CLOSE
+    )
     inner = ~ndimage.binary_dilation(blank, iterations=2)
     if correlation < _EXACT and not shows_frame and blank.mean() > 0.1 and inner.any():
         masked = _masked_grid(thumbnail, grey, frame, inner)
@@ -86,9 +88,14 @@ def _masked_grid(
     thumbnail: np.ndarray, grey: np.ndarray, frame: np.ndarray, inner: np.ndarray
 ) -> Grid:
     """The grid of an unclipped thumbnail or of a whole frame, unless the inner cells object."""
-    fits = [_fitted(thumbnail, grey, inner, False)]
-    for grid in _CENTRED, _fitted(_resized(frame, (_SIDE, _SIDE)), grey, _EVERY_CELL, True)[0]:
-        fits.append((grid, _correlations(thumbnail, grey, inner, grid, False).item() + _BENEFIT))
+    fits = [_fitted(thumbnail, grey, inner, on_ground=False)]
+    for grid in (
+        _CENTRED,
+        _fitted(_resized(frame, (_SIDE, _SIDE)), grey, _EVERY_CELL, on_ground=True)[0],
+    ):
+        fits.append(
+            (grid, _correlations(thumbnail, grey, inner, grid, on_ground=False).item() + _BENEFIT)
+        )
     return max(fits, key=lambda fit: fit[1])[0]
 
 
@@ -130,7 +137,7 @@ def _cover(
     thumbnail: np.ndarray, grey: np.ndarray, inner: np.ndarray, grid: Grid
 ) -> np.ndarray | None:
     """How much of each pixel the mask held: the cells' grey, over what it would be unmasked."""
-    down, across = (axis.pooling(False)[0] for axis in grid)
+    down, across = (axis.pooling(on_ground=False)[0] for axis in grid)
     seen = down @ thumbnail @ across.T
     line = np.linalg.lstsq(np.vander(seen[inner], 2), grey[inner])[0]
     if line[0] <= 0:  # a masked object was never darker than its ground

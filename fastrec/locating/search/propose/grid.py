@@ -12,7 +12,7 @@ from fastrec.locating import tuning
 from fastrec.locating.library import Library
 from fastrec.locating.search.propose.ranges import nearest_in_range
 from fastrec.locating.search.propose.voting import MAX_ANGLES, MAX_VOTES
-from fastrec.protocols import SearchOptions
+from fastrec.protocols import ALL_ANGLES, SearchOptions
 
 # One view at one scale and tilt, over evenly spaced angles in radians.
 SWEEP = np.dtype(
@@ -72,8 +72,12 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
         thickness = math.sqrt(max(np.linalg.eigvalsh(spread)[0], 0)) / cell
         coarsening = max(min(tuning.TILT_CELLS, tuning.WIDEST_PITCH / pitch, thickness), 1)
     pitch *= coarsening
-    n_angles = min(max(math.ceil(turn / (tuning.ANGLE_PITCH * pitch)), 1), MAX_ANGLES)
+    n_angles = min(
+        max(math.ceil(turn / (pitch * _ease_in_turning(appearance.voters[0]))), 1), MAX_ANGLES
+    )
     first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
+    if angles == ALL_ANGLES:  # the taught angle is the likeliest, so it lies on the grid
+        first = -(n_angles // 2) * turn / n_angles
     if is_round := appearance.symmetry == 0:
         n_angles, first = 1, math.radians(nearest_in_range(0, angles) - appearance.origin.angle)
     votes = [
@@ -100,6 +104,13 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
                 is_round,
                 share,
             )
+
+
+def _ease_in_turning(voters: np.void) -> float:
+    """The voters' RMS move under a turn, over that across their edges. A bar's is one."""
+    places = voters["x"] + 1j * voters["y"]
+    across = (places * np.exp(-2j * np.pi * voters["direction"])).imag
+    return min(float(np.linalg.norm(places) / (np.linalg.norm(across) + 1e-9)), tuning.ANGLE_PITCH)
 
 
 def _bends(max_tilt: float, pitch: float) -> Iterator[complex]:
