@@ -38,10 +38,8 @@ def add_products(
                 b += values * simd.load(rows, others[0] + at, LANES)
                 c += values * simd.load(rows, others[1] + at, LANES)
                 d += values * simd.load(rows, others[2] + at, LANES)
-            sums = simd.convert(simd.totals(a, b, c, d), np.float64)
-            simd.store(
-                system.entries, i * _SIDE + j, simd.load(system.entries, i * _SIDE + j, 4) + sums
-            )
+            at, sums = i * _SIDE + j, simd.convert(simd.totals(a, b, c, d), np.float64)
+            simd.store(system.entries, at, simd.load(system.entries, at, 4) + sums)
 
 
 @inline

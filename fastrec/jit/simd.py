@@ -339,8 +339,5 @@ def _quartered(vector: Vector) -> Vector:
 @inline
 def totals(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """The `total` of four vectors of `LANES`, for about the cost of two."""
-    first, second = (
-        _pair_sums(_quartered(a), _quartered(b)),
-        _pair_sums(_quartered(c), _quartered(d)),
-    )
-    return _pair_sums(first, second)
+    first = _pair_sums(_quartered(a), _quartered(b))
+    return _pair_sums(first, _pair_sums(_quartered(c), _quartered(d)))

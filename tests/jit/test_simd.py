@@ -46,6 +46,18 @@ def test_reductions_and_gathers_match_numpy(rng):
     )
 
 
+def test_four_totals_and_the_first_lane_match_numpy(rng):
+    @numba.njit
+    def run(rows, sums, least):
+        a, b = simd.load(rows, 0, 16), simd.load(rows, 16, 16)
+        simd.store(sums, 0, simd.totals(a, b, simd.load(rows, 32, 16), simd.load(rows, 48, 16)))
+        return simd.first_lane(a > least)
+
+    rows, sums = rng.random((4, 16), np.float32), np.empty(4, np.float32)
+    assert run(rows, sums, 0.9) == (rows[0] > 0.9).argmax() > 0 and run(rows, sums, 1.0) == 16
+    np.testing.assert_allclose(sums, rows.sum(axis=1), rtol=1e-6)
+
+
 @pytest.mark.parametrize("at", [-1, 5])
 def test_bounds_checks_cover_vectors(at):
     run = numba.njit(boundscheck=True)(lambda values, at: simd.total(simd.load(values, at, 16)))

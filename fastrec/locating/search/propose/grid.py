@@ -72,9 +72,8 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
         thickness = math.sqrt(max(np.linalg.eigvalsh(spread)[0], 0)) / cell
         coarsening = max(min(tuning.TILT_CELLS, tuning.WIDEST_PITCH / pitch, thickness), 1)
     pitch *= coarsening
-    n_angles = min(
-        max(math.ceil(turn / (pitch * _ease_in_turning(appearance.voters[0]))), 1), MAX_ANGLES
-    )
+    angle_pitch = pitch * _ease_in_turning(appearance.voters[0])
+    n_angles = min(max(math.ceil(turn / angle_pitch), 1), MAX_ANGLES)
     first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
     if angles == ALL_ANGLES:  # the taught angle is the likeliest, so it lies on the grid
         first = -(n_angles // 2) * turn / n_angles
@@ -85,25 +84,14 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
         for part in (tuning.MIN_VOTES, tuning.SURE_VOTES)
     ]
     share = tuning.SOLID_PEAKS if library.solid[view] else 1.0
+    turning = first, turn / n_angles, n_angles
     n_scales, reach = max(math.ceil(growth / pitch), 1), float(arms.max())
     for bend in _bends(max_tilt, tuning.TILT_PITCH * pitch):
         for number in range(n_scales):
             scale = scales[0] * math.exp(growth * (number + 0.5) / n_scales)
             step = nearest_step(coarsening * appearance.step * scale * math.sqrt(1 - 2 * abs(bend)))
             halo = int(reach * scale / (2 * step)) + 2
-            yield (
-                view,
-                scale,
-                bend,
-                step,
-                halo,
-                first,
-                turn / n_angles,
-                n_angles,
-                *votes,
-                is_round,
-                share,
-            )
+            yield view, scale, bend, step, halo, *turning, *votes, is_round, share
 
 
 def _ease_in_turning(voters: np.void) -> float:

@@ -85,11 +85,8 @@ def _gaps(
         gap, along = gap * shrink, along * along
         weight = along * along
         total += weight * along * simd.maximum(1 - gap * gap * tuning.GAP_COST, 0)
-        u, v, slope = (
-            simd.load(points.x, n, LANES),
-            simd.load(points.y, n, LANES),
-            weight * shrink * size,
-        )
+        u, v = simd.load(points.x, n, LANES), simd.load(points.y, n, LANES)
+        slope = weight * shrink * size
         store_slopes(rows[n:], N_EDGE_POINTS, n_free, u, v, own_x * slope, own_y * slope)
         simd.store(rows, n_free * N_EDGE_POINTS + n, gap * weight)
     return simd.total(total) / N_EDGE_POINTS

@@ -87,7 +87,7 @@ def _half_sum(maps: np.ndarray, position: int, offsets: np.ndarray, first: int) 
     for n in range(first, first + N_VOTERS // 2, 4):
         a, b = _two(maps, position, offsets, n), _two(maps, position, offsets, n + 2)
         both, shifted = both + (a + b), shifted + (_shifted(a) + _shifted(b))
-    # x86 shifts bytes in pairs, so each odd byte's lower sum has got into its neighbour's upper.
+    # Bytes were shifted in pairs, so each odd byte's lower sum has got into its neighbour's upper.
     both, shifted = simd.reinterpret(both, np.uint16), simd.reinterpret(shifted, np.uint16)
     stray = simd.reinterpret((both >> 4) & 0xF0, np.uint8)
     upper = simd.reinterpret(shifted, np.uint8) - stray
