@@ -145,7 +145,6 @@ REGION_MARGIN = 12  # steps read beyond an object at the edge of a region
 # Propose
 
 GRID_PITCH = 0.95  # cells that a typical voter moves between angles or scales; finer is slower
-ANGLE_PITCH = 1.3  # times that between angles at most, as their grids are staggered
 SIGNED_SHARE = 0.6  # of the response to a direction; the rest is that to its orientation
 MIN_VOTES, SURE_VOTES = 0.25, 0.55  # of those that the template itself gets
 FARTHEST_DRIFT = 30  # degrees out of range, from which a pose is not brought back
@@ -328,7 +327,8 @@ COLOUR_EVIDENCE = 60.0  # nats against a rival that has another colour all over
 UNHIDDEN_SCORE = 0.8  # such a match explains even those of its patches that fit poorly
 VISIBLE_PATCH = 0.2  # of the best patch's support; a lesser match explains only these
 EXPLAINED = 0.5  # share of a hypothesis that better ones may explain before it is dropped
-EXPLAINED_LINKS = 0.3  # the same if links proposed it, as repeated marks give them at many poses
+# The same if it may rest on repeated marks: links proposed it, or it is weak beside a true copy.
+EXPLAINED_REPEAT = 0.3
 OVERLAP_REACH = 1.5  # radii beyond which two hypotheses cannot share a patch
 
 # Reporting

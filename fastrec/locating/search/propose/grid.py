@@ -72,8 +72,7 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
         thickness = math.sqrt(max(np.linalg.eigvalsh(spread)[0], 0)) / cell
         coarsening = max(min(tuning.TILT_CELLS, tuning.WIDEST_PITCH / pitch, thickness), 1)
     pitch *= coarsening
-    angle_pitch = pitch * _ease_in_turning(appearance.voters[0])
-    n_angles = min(max(math.ceil(turn / angle_pitch), 1), MAX_ANGLES)
+    n_angles = min(max(math.ceil(turn / pitch), 1), MAX_ANGLES)
     first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
     if angles == ALL_ANGLES:  # the taught angle is the likeliest, so it lies on the grid
         first = -(n_angles // 2) * turn / n_angles
@@ -92,13 +91,6 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
             step = nearest_step(coarsening * appearance.step * scale * math.sqrt(1 - 2 * abs(bend)))
             halo = int(reach * scale / (2 * step)) + 2
             yield view, scale, bend, step, halo, *turning, *votes, is_round, share
-
-
-def _ease_in_turning(voters: np.void) -> float:
-    """The voters' RMS move under a turn, over that across their edges. A bar's is one."""
-    places = voters["x"] + 1j * voters["y"]
-    across = (places * np.exp(-2j * np.pi * voters["direction"])).imag
-    return min(float(np.linalg.norm(places) / (np.linalg.norm(across) + 1e-9)), tuning.ANGLE_PITCH)
 
 
 def _bends(max_tilt: float, pitch: float) -> Iterator[complex]:

@@ -138,7 +138,7 @@ def vote(
 
 @inline
 def stagger_of(angle: int) -> float:
-    """Every other angle's positions lie between its neighbours', so fewer angles cover as well."""
+    """Every other angle's positions lie between its neighbours', so no pose is far from all."""
     return 0.5 * (angle & 1)
 
 

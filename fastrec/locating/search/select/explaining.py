@@ -121,7 +121,8 @@ def _explain_away(
                     if taken > most:
                         most, owner = taken, order[other]
                 other = earlier[other]
-        allowed = tuning.EXPLAINED_LINKS if own.n_links else tuning.EXPLAINED
+        is_echo = own.score < tuning.SURE_SCORE and hypotheses[owner].score > tuning.ECHOING_SCORE
+        allowed = tuning.EXPLAINED_REPEAT if own.n_links or is_echo else tuning.EXPLAINED
         if simd.total(free) >= (1 - allowed) * simd.total(support):
             bucket, owner = _bucket(column, row, len(latest)), order[rank]
             earlier[rank], latest[bucket] = latest[bucket], rank
