@@ -129,7 +129,7 @@ def locate_a_hole():
 
 
 def locate_letters():
-    font, names = ImageFont.load_default(56), string.ascii_uppercase
+    font, names = ImageFont.load_default(56), list(string.ascii_uppercase)
 
     def stamped(name):
         ImageDraw.Draw(tile := Image.new("L", (64, 64), 200)).text((32, 32), name, 40, font, "mm")

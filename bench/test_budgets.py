@@ -55,11 +55,11 @@ BUDGETS = {
     **{
         (f"load a {each.__name__} of 7200 views and answer", "NumPy's load"): (
             partial(cases.load_and_answer, each),
-            1 / 3,
+            1 / 4,
         )
         for each in (Locator, Recognizer)
     },
-    ("calibrate from a grid", "OpenCV"): (cases.calibrate, 1 / 2),
+    ("calibrate from a grid", "OpenCV"): (cases.calibrate, 1 / 12),
     ("locate with overlays", "without"): (fronts.overlays, 1 / 2),
     ("locate by HTTP", "the library"): (fronts.request, 0.75),
     ("teach locator", "SIFT"): (cases.teach_locator, 1 / 10),

@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from fastrec.parallel import thread_map
+
 Arrays = dict[str, np.ndarray]
+_BYTES_A_PART = 2**22
 FAR = 1e7  # pixels; no image reaches this far
 
 
@@ -34,7 +37,10 @@ class Cache:
             wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=False)
         )
         require(fits and array.dtype == dtype, f"{name} is {array.dtype} of shape {array.shape}")
-        require(_within(array, low, high), f"{name} holds values out of range")
+        # In parts, so that each field of a record is checked while it is in the cache.
+        parts = np.array_split(array, array.nbytes // _BYTES_A_PART + 1) if array.ndim else [array]
+        is_within = all(thread_map(lambda part: _within(part, low, high), parts))
+        require(is_within, f"{name} holds values out of range")
         return np.ascontiguousarray(array)
 
 

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from fastrec.cache import Arrays, Cache, require
 from fastrec.files import replacing, sweep
+from fastrec.parallel import thread_map
 
 _HEADER, _MAX_HEADER_BYTES = "fastrec.json", 2**27
 _MAX_INFLATED_BYTES = 2**32  # of a file that someone has compressed again
@@ -84,7 +85,11 @@ class Archive:
 
     def cache(self, *names: str) -> Cache:
         """These arrays, ready to be checked."""
-        return Cache({name: self.array(name) for name in names})
+        return Cache(self.arrays(names))
+
+    def arrays(self, names: Sequence[str]) -> Arrays:
+        """Several, on every thread."""
+        return dict(zip(names, thread_map(self.array, names), strict=True))
 
 
 @contextlib.contextmanager

@@ -92,7 +92,7 @@ def _read(contents: Archive) -> ModelFile:
         _lessons(header["lessons"], contents.cache("images").array("images", np.uint8, (None,))),
         [(label_from(label), prior) for label, prior in header["priors"]],
         header["features_version"],
-        {name.removeprefix(_FEATURES): contents.array(name) for name in names},
+        {name.removeprefix(_FEATURES): each for name, each in contents.arrays(names).items()},
         Job(
             header.get("search", {}),
             [(label_from(label), own) for label, own in header.get("label_search", ())],

@@ -5,7 +5,6 @@ import contextlib
 import http.client
 import io
 import json
-import os
 import re
 import subprocess
 import sys
@@ -32,6 +31,12 @@ COMMANDS = [
     "evaluate locator frames",
     "show locator -o picture.png",
 ]
+# A child's peak memory includes that of its parent, so a small one stands between.
+_METER = (
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -41,13 +46,10 @@ def _save_models(folder):
 
 
 def _run(line, folder):
-    command = FASTREC + line.split()
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as run:
-        errors, (_, status, usage) = run.stderr.read(), os.wait4(run.pid, 0)
-    assert status == 0, errors
-    return Elsewhere(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    peak = subprocess.check_output(
+        [sys.executable, "-Sc", _METER, *FASTREC, *line.split()], cwd=folder
+    )
+    return Elsewhere(int(peak) / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def _command(line, folder, count):
