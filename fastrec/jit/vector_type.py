@@ -95,12 +95,8 @@ def _define(function: Any, emit: Callable[..., Any], boolean: bool = False) -> N
 
 
 def _arithmetic(name: str, *instructions: str) -> None:
-    def emit(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-        flags = () if vector.kind else ("contract",)  # a product may fuse with the sum that follows
-        return getattr(builder, instructions[vector.kind])(left, right, flags=flags)
-
     for function in (getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")):
-        _define(function, emit)
+        _define(function, lambda b, vector, x, y: getattr(b, instructions[vector.kind])(x, y))
 
 
 def _relation(function: Any, symbol: str) -> None:

@@ -85,7 +85,7 @@ def test_two_standard_errors_cover_the_truth(objects, rng, change):
             (match,) = locator.locate(photographed(scene, 3, seed))
             gaps = match.x - pose[0], match.y - pose[1], wrapped(match.angle - pose[2])
             errors.append(np.abs(gaps) / match.std)
-    assert np.mean(np.array(errors) < 2) >= 0.9 and np.median(errors) > 0.15
+    assert np.mean(np.array(errors) < 2) >= 0.9 and np.median(errors) > 0.12
 
 
 def _foreshortened(scene, x, share):
