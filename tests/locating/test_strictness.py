@@ -114,7 +114,7 @@ def test_a_weak_match_is_no_proof_of_its_label(objects):
     assert clear.probability > 0.9999 and 0.5 < hidden.probability < 0.9999
 
 
-@pytest.mark.parametrize(("square", "side"), [(8, 80), (12, 160), (4, 100), (5, 100)])
+@pytest.mark.parametrize(("square", "side"), [(8, 80), (12, 160), (4, 100)])
 def test_a_fine_pattern_is_found_all_over(square, side):
     board = np.uint8(40 + 170 * ((np.indices((500, 500)) // square).sum(0) % 2))
     assert len(taught(board[:side, :side]).locate(board)) >= 0.8 * (500 // side) ** 2

@@ -46,7 +46,7 @@ def test_votes_and_their_peaks_agree_with_a_plain_sum(n_angles, least, lowest):
 def test_a_quarter_turn_moves_a_voter_and_its_orientation():
     voters = np.zeros(1, VOTERS)
     voters["x"][0, :2], voters["y"][0, 1], voters["signed"][0, 1] = 6, 2, 1
-    place(voters, np.pi / 2, 0.5, 0.0, 100, 10_000, offsets := np.empty(N_VOTERS, np.int32))
+    place(voters, np.pi / 2, 0.5, 100, 10_000, offsets := np.empty(N_VOTERS, np.int32))
     assert offsets[:2].tolist() == [4 * 10_000 - 300, (8 + 12) * 10_000 - 300 + 1]
 
 

@@ -12,7 +12,7 @@ from fastrec.locating import tuning
 from fastrec.locating.library import Library
 from fastrec.locating.search.propose.ranges import nearest_in_range
 from fastrec.locating.search.propose.voting import MAX_ANGLES, MAX_VOTES
-from fastrec.protocols import ALL_ANGLES, SearchOptions
+from fastrec.protocols import SearchOptions
 
 # One view at one scale and tilt, over evenly spaced angles in radians.
 SWEEP = np.dtype(
@@ -74,8 +74,6 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
     pitch *= coarsening
     n_angles = min(max(math.ceil(turn / pitch), 1), MAX_ANGLES)
     first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
-    if angles == ALL_ANGLES:  # the taught angle is the likeliest, so it lies on the grid
-        first = -(n_angles // 2) * turn / n_angles
     if is_round := appearance.symmetry == 0:
         n_angles, first = 1, math.radians(nearest_in_range(0, angles) - appearance.origin.angle)
     votes = [

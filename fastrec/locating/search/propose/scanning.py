@@ -161,9 +161,7 @@ def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: Busy) -> 
     zoom, map_size = sweep.scale / (2 * band.step), maps.responses.shape[1]
     for n in range(sweep.n_angles):
         angle = sweep.first_angle + n * sweep.angle_step
-        voting.place_voters(
-            voters, angle, zoom, voting.stagger_of(n), stride, map_size, offsets[n * N_VOTERS :]
-        )
+        voting.place_voters(voters, angle, zoom, stride, map_size, offsets[n * N_VOTERS :])
     start, least = (band.halo + 1) * stride, sweep.min_votes
     voting.vote(maps.responses, start, offsets, sweep.n_angles, least, busy.positions, maps.peaks)
     peaks.keep_local_maxima(maps.peaks, stride, band.n_rows, busy.n_columns, maps.kept)
@@ -203,7 +201,7 @@ def _pose_of_peak(
 ) -> tuple[complex, complex]:
     """Its place and turn in the plane."""
     (row, column), number = divmod(position, busy.stride), voting.angle_of(entry)
-    cell = complex(column + busy.left, row + band.first_row) + voting.stagger_of(number) * (1 + 1j)
+    cell = complex(column + busy.left, row + band.first_row)
     cell += peaks.between_cells(maps.peaks, position + busy.stride + 1, busy.stride, entry)
     angle = sweep.first_angle + number * sweep.angle_step
     turn = complex(math.cos(angle), -math.sin(angle)) * (sweep.scale / band.step)

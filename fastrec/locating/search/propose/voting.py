@@ -42,22 +42,16 @@ def bent(voters: Record, bend: complex, tilted: Record) -> Record:
 
 @subroutine
 def place_voters(
-    voters: Record,
-    angle: float,
-    zoom: float,
-    shift: float,
-    stride: int,
-    map_size: int,
-    offsets: np.ndarray,
+    voters: Record, angle: float, zoom: float, stride: int, map_size: int, offsets: np.ndarray
 ) -> None:
-    """Where in the response maps each voter reads, for an object `shift` cells right and down."""
+    """Where in the response maps each voter reads, for an object at position zero."""
     cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
     for at in range(0, N_VOTERS, LANES):
         x, y = simd.load(voters.x, at, LANES), simd.load(voters.y, at, LANES)
         turns = simd.load(voters.direction, at, LANES) - angle / (2 * math.pi)
         direction, signed = _nearest(turns * N_SIGNED), simd.load(voters.signed, at, LANES) > 0
         with_sign, without = (direction & (N_SIGNED - 1)) + N_UNSIGNED, direction & (N_UNSIGNED - 1)
-        cell = _nearest(y * cos - x * sin + shift) * stride + _nearest(x * cos + y * sin + shift)
+        cell = _nearest(y * cos - x * sin) * stride + _nearest(x * cos + y * sin)
         simd.store(offsets, at, simd.where(signed, with_sign, without) * map_size + cell)
 
 
@@ -134,12 +128,6 @@ def vote(
                     simd.store(peaks[rank], at + part, simd.maximum(held, entry))
                     entry = simd.minimum(held, entry)
             before, now = now, after
-
-
-@inline
-def stagger_of(angle: int) -> float:
-    """Every other angle's positions lie between its neighbours', so no pose is far from all."""
-    return 0.5 * (angle & 1)
 
 
 @inline
