@@ -43,7 +43,8 @@ def test_shell_examples(page, tmp_path):
     for line in commands(page):
         command = [sys.executable, "-m", "fastrec", *shlex.split(line)]
         printed += subprocess.check_output(command, cwd=tmp_path, text=True)
-    assert "249.5" in printed
+    numbers = map(float, re.findall(r"\d+\.\d+", printed))
+    assert pytest.approx(249.5, abs=0.01) in numbers  # the part's x
 
 
 def test_links_lead_somewhere():

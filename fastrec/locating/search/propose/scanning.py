@@ -171,11 +171,11 @@ def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: Busy) -> 
 def _snap_peak(
     points: Record, edges: np.ndarray, promise: float, terms: Terms, proposal: Record
 ) -> None:
-    """Snap a proposal; if its votes held a `promise` of more, again from round about."""
+    """Snap a proposal; if its votes held a `promise` of more, again from round the best pose."""
     matrix, proposal.score = proposal.matrix, -1.0
-    start = best = place_of(matrix), turn_of(matrix), bend_of(matrix)
+    best = place_of(matrix), turn_of(matrix), bend_of(matrix)
     for nudge in _NUDGES:
-        set_affine(matrix, start[0] + nudge, start[1], start[2])
+        set_affine(matrix, best[0] + nudge, best[1], best[2])
         least = max(terms.min_agreement, proposal.score)
         agreement = snap(points, edges, matrix, terms.n_free, least)
         if agreement > proposal.score:
