@@ -12,7 +12,7 @@ from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES
 from fastrec.parallel import even_slices, thread_map
 
-WORTH_THREADS = 1_000_000  # pixels, for one quick pass over them
+WORTH_THREADS = 500_000  # pixels, for one quick pass over them
 _INTEGER_LUMA = 19595, 38470, 7471  # in 65536ths, as Pillow has it
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 

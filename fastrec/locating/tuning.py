@@ -312,6 +312,8 @@ COLOUR_FORGIVEN, COLOUR_FATAL = 0.15, 0.65  # shares of an object in another col
 MIN_SCORE = 0.5  # what either form of evidence scores at its bar
 RIVAL_SCORE = 0.7  # of the minimum score, for a hypothesis to count in `probability`
 SURE_SCORE = 0.7  # below it, a match may be part of an object outside the angle range
+# Once `max_matches` proposals have this agreement and then this score, faint ones are skipped.
+CLEAR_AGREEMENT, UNBEATEN_SCORE = 0.6, 0.85
 OUT_OF_RANGE = 0.04  # off a score, so that a symmetric part is reported at an angle in range
 SIZE_BONUS = 0.08  # of score, for twice the edges: a whole goes before its part
 EVIDENCE = 60.0  # nats for each unit of squared score, between rivals that are not close
@@ -352,9 +354,9 @@ SAME_TURN = 0.5  # radians between the poses of two views that may be interpolat
 BAND_CELLS = 10_000  # so that a band's responses stay in the second-level cache
 BAND_PIXELS, BAND_ROWS = 60_000, 60  # the same for features, and the fewest rows
 CELLS_A_CALL = 2_000_000  # some tens of milliseconds, so that Ctrl-C is seen
-HYPOTHESES_A_THREAD, HYPOTHESES_A_CALL = 8, 1000
+HYPOTHESES_A_THREAD, HYPOTHESES_A_CALL = 4, 1000
 REFINEMENTS_A_CLIMB = 5
-MATCHES_A_THREAD = 2
+MATCHES_A_CALL = 200
 
 # Tracing a match's edges, for pictures
 

@@ -43,6 +43,9 @@ HYPOTHESIS = np.dtype(
 # The start of a hypothesis: most are dropped, and the rest of the record would cost time.
 PROPOSAL = np.dtype(
     [(name, "i4") for name in ("view_number", "channel", "n_links")]
+    + [
+        ("promise", "f4")
+    ]  # its share of the most votes, if that stands out from the scene's clutter
     + [("agreement", "f4"), ("score", "f8"), ("matrix", "f8", (3, 3))],
     align=True,
 )

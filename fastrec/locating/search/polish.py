@@ -18,13 +18,13 @@ from fastrec.geometry.poses import Pose
 from fastrec.geometry.uncertainty import Errors
 from fastrec.jit import Record, inline, kernel, simd
 from fastrec.locating import tuning
-from fastrec.locating.appearance import Appearance
+from fastrec.locating.appearance import Appearance, Layers
 from fastrec.locating.search.errors import errors_of
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.refine import Effort, refine_on
 from fastrec.locating.search.verify import agreement_of
+from fastrec.parallel import even_slices, thread_map
 
-_FIRST = np.zeros(1, np.intp)
 _AFFINE, _PROJECTIVE = Motion.AFFINE.value, Motion.PROJECTIVE.value
 
 
@@ -37,46 +37,83 @@ class Placement(NamedTuple):
     homography: np.ndarray | None = None
 
 
-def final_pose(query: Query, scored: np.ndarray, view: int) -> Placement:
-    """The pose of an array of one hypothesis, polished unless that spoils what was scored."""
-    appearance = query.library.appearances[view]
-    fit, agreement = scored["fit"].item(), scored["agreement"].item()
+class _Recipe(NamedTuple):
+    """How to polish. Matches that share one go through the kernel together."""
+
+    view: int
+    step: int
+    channel: int
+    n_spare: int
+
+
+def final_poses(query: Query, winners: np.ndarray) -> list[Placement]:
+    """The pose of each hypothesis, polished unless that spoils what was scored."""
+    recipes = [_recipe_for(query, winners, n) for n in range(len(winners))]
+    polished, placements = _polished(query, winners, recipes), []
+    for n, recipe in enumerate(recipes):
+        scored, better = winners[n : n + 1], polished[n : n + 1]
+        placement = recipe and _if_no_worse(query, better, scored)
+        placements.append(placement or _placement(query, scored, scored)[0])
+    return placements
+
+
+def _recipe_for(query: Query, winners: np.ndarray, n: int) -> _Recipe | None:
+    view, fit = winners["view_number"].item(n), winners["fit"].item(n)
+    agreement = winners["agreement"].item(n)
+    appearance, max_tilt = query.library.appearances[view], query.options.max_tilt
     # Another specimen's fine texture is its own, and would only lead the pose astray.
     is_alike = fit >= tuning.POLISHED_FIT or agreement >= tuning.POLISHED_AGREEMENT
-    is_alike |= scored["snapshot_likeness"].item() >= tuning.POLISHED_LIKENESS
-    if is_alike or not appearance.fine or (query.options.max_tilt and fit):
-        # A copy that lacks the gist is partly hidden, and its cover would drive a deformation.
-        is_hidden = fit >= tuning.COPY_BAR and agreement < tuning.LEAST_AGREEMENT
-        polished = _polished(query, scored, appearance, bool(appearance.fine) and not is_hidden)
-        placement, moved = _placement(query, polished, scored, appearance)
-        if query.options.allows_angle(placement.pose.angle) and (
-            moved < tuning.SMALL_MOVE
-            or not appearance.fine
-            or agreement_of(query, polished) > agreement - tuning.POLISH_LOSS
-        ):
-            return placement
-    return _placement(query, scored, scored, appearance)[0]
+    is_alike = is_alike or winners["snapshot_likeness"].item(n) >= tuning.POLISHED_LIKENESS
+    if not (is_alike or not appearance.fine or (max_tilt and fit)):
+        return None
+    # A part that is a little larger or tilted is fitted as such, lest that bias its pose.
+    # But a copy that lacks the gist is partly hidden, and its cover would drive a deformation.
+    is_hidden = fit >= tuning.COPY_BAR and agreement < tuning.LEAST_AGREEMENT
+    n_spare = _PROJECTIVE if max_tilt else _AFFINE
+    n_spare = n_spare if appearance.fine and not is_hidden else query.motion.value
+    size = 1.0 if query.keeps_size else sizes_of(winners["matrix"][n])
+    step = query.scene.pyramid.step_near(_layers_of(appearance).layouts["step"].item() * size)
+    return _Recipe(view, step, winners["channel"].item(n), n_spare)
 
 
-def _polished(
-    query: Query, scored: np.ndarray, appearance: Appearance, may_deform: bool
-) -> np.ndarray:
-    """A part that is a little larger or tilted is fitted as such, lest that bias its pose."""
-    layers, n_free = appearance.fine or appearance.coarse, query.motion.value
-    size = 1.0 if query.keeps_size else sizes_of(scored["matrix"][0])
-    step = query.scene.pyramid.step_near(layers.layouts["step"].item() * size)
-    n_spare = (_PROJECTIVE if query.options.max_tilt else _AFFINE) if may_deform else n_free
-    effort, polished = Effort(n_free, n_spare, tuning.FINE_TOLERANCE, 0.0), scored.take(_FIRST)
-    refine_on(polished, _FIRST, layers, query.scene.level(step, scored["channel"].item()), effort)
+def _layers_of(appearance: Appearance) -> Layers:
+    return appearance.fine or appearance.coarse
+
+
+def _polished(query: Query, winners: np.ndarray, recipes: list[_Recipe | None]) -> np.ndarray:
+    polished, jobs = winners.take(np.arange(len(winners))), []
+    groups: dict[_Recipe, list[int]] = {}
+    for number, recipe in enumerate(recipes):
+        if recipe:
+            groups.setdefault(recipe, []).append(number)
+    for (view, step, channel, n_spare), members in groups.items():
+        layers, level = (
+            _layers_of(query.library.appearances[view]),
+            query.scene.level(step, channel),
+        )
+        effort = Effort(query.motion.value, n_spare, tuning.FINE_TOLERANCE, 0.0)
+        parts = even_slices(len(members), len(members) // tuning.MATCHES_A_CALL)
+        jobs += [(np.array(members[part], np.intp), layers, level, effort) for part in parts]
+    thread_map(lambda job: refine_on(polished, *job), jobs)
     return polished
 
 
-def _placement(
-    query: Query, final: np.ndarray, scored: np.ndarray, appearance: Appearance
-) -> tuple[Placement, float]:
+def _if_no_worse(query: Query, polished: np.ndarray, scored: np.ndarray) -> Placement | None:
+    """For arrays of one hypothesis."""
+    placement, moved = _placement(query, polished, scored)
+    if not query.options.allows_angle(placement.pose.angle):
+        return None
+    if moved < tuning.SMALL_MOVE or query.library.solid[scored["view_number"].item()]:
+        return placement
+    loss = scored["agreement"].item() - agreement_of(query, polished)
+    return placement if loss < tuning.POLISH_LOSS else None
+
+
+def _placement(query: Query, final: np.ndarray, scored: np.ndarray) -> tuple[Placement, float]:
     """Also the gist steps by which the rim has moved since it was scored."""
+    appearance = query.library.appearances[scored["view_number"].item()]
     origin, corner, is_tilted = appearance.origin, query.scene.corner, query.options.max_tilt > 0
-    layers, kind = appearance.fine or appearance.coarse, (appearance.symmetry == 0, is_tilted)
+    layers, kind = _layers_of(appearance), (appearance.symmetry == 0, is_tilted)
     facts = layers.layouts, appearance.gist, origin.place, kind
     place, turn, moved, errors = _summary(final, scored, *facts)
     if not is_tilted:

@@ -50,6 +50,12 @@ class Query(NamedTuple):
         """Whether objects are sought at their taught size alone."""
         return self.options.scales == (1, 1) and not self.options.max_tilt
 
+    @property
+    def is_in_a_hurry(self) -> bool:
+        """Whether a few clear matches may end the search. Those of solids are never so clear."""
+        library = self.library
+        return bool(self.options.max_matches) and not (library.albums or library.neighbours)
+
     def allows(self, view: int, matrix: Matrix) -> tuple[bool, bool]:
         """Whether a hypothesis is within the ranges, and whether also within the region."""
         pose, tilt = self._placed(view, matrix)

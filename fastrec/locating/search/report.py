@@ -8,29 +8,25 @@ from fastrec.geometry.motion import matrix_of, turn_of
 from fastrec.geometry.poses import Pose, wrapped
 from fastrec.geometry.viewpoints import Sighting, between
 from fastrec.locating import tuning
-from fastrec.locating.search.polish import final_pose
+from fastrec.locating.search.polish import Placement, final_poses
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.select import Choice
-from fastrec.parallel import even_slices, thread_map
 from fastrec.protocols import Found
 
 
 def report(query: Query, hypotheses: np.ndarray, choices: list[Choice]) -> list[Found]:
     """A result for each choice."""
-
-    def work(part: slice) -> list[Found]:
-        return [_found(query, hypotheses, choice) for choice in choices[part]]
-
-    if len(choices) < 2 * tuning.MATCHES_A_THREAD:
-        return work(slice(None))
-    return [found for part in thread_map(work, even_slices(len(choices))) for found in part]
+    if not choices:
+        return []
+    placements = final_poses(query, hypotheses.take([choice.members[0] for choice in choices]))
+    return [_found(query, hypotheses, *each) for each in zip(choices, placements, strict=True)]
 
 
-def _found(query: Query, hypotheses: np.ndarray, choice: Choice) -> Found:
+def _found(query: Query, hypotheses: np.ndarray, choice: Choice, placement: Placement) -> Found:
     library, (winner, *others) = query.library, choice.members
     views, scores = hypotheses["view_number"], hypotheses["score"]
     view, evidence = views.item(winner), dict[int, float]()
-    pose, std, tilt, homography = final_pose(query, hypotheses[winner : winner + 1], view)
+    pose, std, tilt, homography = placement
     for index, value in choice.evidence.items():
         evidence[views.item(index)] = max(value, evidence.get(views.item(index), -math.inf))
     score, symmetry = scores.item(winner), library.appearances[view].symmetry

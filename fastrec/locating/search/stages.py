@@ -3,6 +3,7 @@
 import functools
 import math
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -39,7 +40,10 @@ def search(
         return []
     if not library.rehearsed:
         _rehearse(query)
-    hypotheses = hypotheses_for(query)
+    rounds = _proposals_for(query)
+    if query.is_in_a_hurry and (found := _clear_winners(query, next(rounds), log_priors)):
+        return found
+    hypotheses = _examined(query, next(rounds))
     seem_swapped = check_colours(query, hypotheses)
     hypotheses = stacked([hypotheses, *by_albums(query)])
     choices = select(query, hypotheses, log_priors)
@@ -50,6 +54,19 @@ def search(
     if seem_swapped and not choices:
         warnings.warn(_SWAPPED, stacklevel=6)
     return report(query, hypotheses, choices[: options.max_matches])
+
+
+def _clear_winners(query: Query, proposals: np.ndarray, log_priors: np.ndarray) -> list[Found]:
+    """All `max_matches` or none: those that are so clear that no faint proposal could beat them."""
+    wanted, agreements = query.options.max_matches or 0, proposals["agreement"]
+    if np.count_nonzero(agreements > tuning.CLEAR_AGREEMENT) < wanted:
+        return []
+    with_rivals = proposals.compress(agreements > tuning.OUTCLASSED * tuning.CLEAR_AGREEMENT)
+    check_colours(query, hypotheses := _examined(query, with_rivals))
+    choices = select(query, hypotheses, log_priors)[:wanted]
+    if len(choices) < wanted or hypotheses["score"][choices[-1].members[0]] < tuning.UNBEATEN_SCORE:
+        return []
+    return report(query, hypotheses, choices)
 
 
 def _middling(hypotheses: np.ndarray, choices: list[Choice]) -> list[int]:
@@ -65,7 +82,8 @@ def _out_of_range(query: Query, places: np.ndarray) -> np.ndarray:
     places = places + np.array([scene.corner.real, scene.corner.imag])
     reach = library.radii.max() * options.scales[1]
     box = *(places.min(axis=0) - reach).tolist(), *(places.max(axis=0) + reach).tolist()
-    nearby = query_for(library, scene.photograph, options._replace(angles=ALL_ANGLES, box=box))
+    wider = options._replace(angles=ALL_ANGLES, box=box, max_matches=None)
+    nearby = query_for(library, scene.photograph, wider)
     check_colours(nearby, found := hypotheses_for(nearby))
     found["matrix"] = matrix_of(nearby.scene.corner - scene.corner, 1) @ found["matrix"]
     found = found.compress(found["score"] >= tuning.RIVAL_SCORE * query.min_score)
@@ -74,10 +92,20 @@ def _out_of_range(query: Query, places: np.ndarray) -> np.ndarray:
 
 
 def hypotheses_for(query: Query) -> np.ndarray:
-    """All that is proposed, refined and verified."""
-    tested = functools.partial(_tested, query)
+    """All that is proposed, refined and verified, for a query that is in no hurry."""
+    return _examined(query, next(_proposals_for(query)))
+
+
+def _proposals_for(query: Query) -> Iterator[np.ndarray]:
     plan = propose.plan_for(query.library, query.options, query.scene.colours is not None)
-    hypotheses = tested(_proposed(query, plan))
+    return propose.proposals_for(query, plan)
+
+
+def _examined(query: Query, proposals: np.ndarray) -> np.ndarray:
+    """The best proposals, and the hypotheses that follow from them, refined and verified."""
+    tested = functools.partial(_tested, query)
+    rank_by_colour(query, proposals)
+    hypotheses = tested(propose.best_of(query, proposals))
     if query.library.neighbours:
         hypotheses = stacked([hypotheses, *propose.followers(query, hypotheses, tested)])
         hypotheses = stacked([hypotheses, tested(propose.neighbours(query, hypotheses))])
@@ -85,11 +113,6 @@ def hypotheses_for(query: Query) -> np.ndarray:
     if query.options.angles[1] - query.options.angles[0] < 360:
         hypotheses = stacked([hypotheses, tested(propose.within_range(query, hypotheses))])
     return hypotheses
-
-
-def _proposed(query: Query, plan: propose.Plan) -> np.ndarray:
-    rank_by_colour(query, proposals := propose.proposals_for(query, plan))
-    return propose.best_of(query, proposals)
 
 
 def _tested(query: Query, proposed: np.ndarray) -> np.ndarray:
@@ -149,7 +172,9 @@ def _rehearse(query: Query) -> None:
         options = SearchOptions(
             scales=(1 / own.step, 1 / own.step), max_tilt=query.options.max_tilt
         )
-        _proposed(query_for(library, Photograph(own.grey), options), propose.Plan([], [(1, 0)], []))
+        itself = query_for(library, Photograph(own.grey), options)
+        plan = propose.Plan([], [(1, 0)], [])
+        propose.best_of(itself, next(propose.proposals_for(itself, plan)))
     query = query._replace(min_score=0.0, options=SearchOptions())
     hypotheses = hypotheses_of(np.zeros(2), np.array([np.eye(3), np.diag([-1, -1, 1])]))
     _tested(query, hypotheses)

@@ -1,5 +1,7 @@
 """The proposers in turn, and the best of what they find."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fastrec.geometry.motion import sizes_of
@@ -9,15 +11,20 @@ from fastrec.locating.search.hypotheses import PROPOSAL, hypotheses_of, shortlis
 from fastrec.locating.search.propose.anchoring import by_anchoring
 from fastrec.locating.search.propose.matching import by_matching
 from fastrec.locating.search.propose.plans import Plan
-from fastrec.locating.search.propose.scanning import by_voting
+from fastrec.locating.search.propose.scanning import Poll, by_voting
+from fastrec.locating.search.propose.snapping import agreeing
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.scene import NEGATIVE
+from fastrec.parallel import thread_map
 
 _NOTHING = np.zeros(0, PROPOSAL)
 
 
-def proposals_for(query: Query, plan: Plan) -> np.ndarray:
-    """Poses of the leading views, each with the share of its edges that agree."""
+def proposals_for(query: Query, plan: Plan) -> Iterator[np.ndarray]:
+    """Poses of the leading views, each with the share of its edges that agree.
+
+    In a hurry the first round lacks the ordinary peaks of votes, and the second has all.
+    """
     grids, planes, fleets = plan
     if query.scene.colours is None:
         grids = [grid for grid in grids if not grid.channel]
@@ -27,10 +34,15 @@ def proposals_for(query: Query, plan: Plan) -> np.ndarray:
         grids = grids + [grid._replace(channel=grid.channel + NEGATIVE) for grid in grids]
         planes = planes + [(step, channel + NEGATIVE) for step, channel in planes]
         fleets = fleets + [each._replace(channel=each.channel + NEGATIVE) for each in fleets]
-    found = *by_voting(query, grids), *by_matching(query, planes), *by_anchoring(query, fleets)
-    proposals = stacked([_NOTHING, *found])
-    proposals["agreement"] = proposals["score"]
-    return proposals
+    polls = by_voting(query, grids)
+    others = [_NOTHING, *by_matching(query, planes), *by_anchoring(query, fleets)]
+    yield _joined(query, polls, others)
+    thread_map(lambda poll: poll.complete(query), polls)
+    yield _joined(query, polls, others)
+
+
+def _joined(query: Query, polls: list[Poll], others: list[np.ndarray]) -> np.ndarray:
+    return stacked([*(agreeing(query, poll.peaks) for poll in polls), *others])
 
 
 def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:

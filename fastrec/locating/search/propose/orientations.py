@@ -22,6 +22,7 @@ EDGE = np.dtype([(name, "i1") for name in ("normal_x", "normal_y", "offset_x", "
 
 _POOL = np.array([1, 3, 3, 1], np.float32) / 8
 _TURNS = np.exp(2j * np.pi * np.arange(N_SIGNED) / N_SIGNED)
+_CLEARED = 128  # bytes at a time
 _SIGN_BITS = -0x7F7F7F80  # of the four bytes
 _CELL_BITS, _TURN_BITS = 7, 6  # after the point, as responses are summed in 16-bit integers
 _BITS = _CELL_BITS + _TURN_BITS
@@ -180,6 +181,13 @@ def _response(agreement: Vector) -> Vector:
 def _fixed(values: np.ndarray, at: int) -> Vector:
     shifted = simd.load(values, at, LANES) * 2**_CELL_BITS + (2**_CELL_BITS + 0.5)
     return simd.convert(simd.convert(shifted, np.int32), np.int16) - 2**_CELL_BITS
+
+
+@subroutine
+def clear_responses(maps: np.ndarray) -> None:
+    """Make them those of plain ground. Their size is a multiple of `_CLEARED`."""
+    for at in range(0, maps.size, _CLEARED):
+        simd.store(maps, at, simd.full(MAX_RESPONSE, np.uint8, _CLEARED))
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.geometry.motion import bend_of, place_of, set_affine, turn_of
+from fastrec.geometry.motion import set_affine
 from fastrec.imaging.gradients import BORDER, TRUE_DIRECTION, Gradients, find_gradients
 from fastrec.imaging.pyramid import Plane, from_plane
 from fastrec.jit import Record, inline, kernel, simd, subroutine
@@ -18,13 +18,12 @@ from fastrec.locating.search.propose import orientations, peaks, voting
 from fastrec.locating.search.propose.grid import Grid
 from fastrec.locating.search.propose.orientations import Cells
 from fastrec.locating.search.propose.peaks import GROUP
-from fastrec.locating.search.propose.snapping import snap
+from fastrec.locating.search.propose.snapping import EdgeMap, snap_some
 from fastrec.locating.search.propose.voting import MAX_VOTES, N_PEAKS, SPAN
 from fastrec.locating.search.query import Query
 from fastrec.parallel import even_slices, thread_count, thread_map
 
 _OFFSETS = voting.MAX_ANGLES * N_VOTERS
-_NUDGES = tuple(tuning.NUDGE * way for way in (0j, 1 + 0j, -1 + 0j, 1j, -1j))
 
 
 class Band(NamedTuple):
@@ -52,20 +51,24 @@ class Maps(NamedTuple):
     kept: np.ndarray  # those that are peaks over position too
 
 
-class Terms(NamedTuple):
-    """What a proposal is held to."""
+class Poll(NamedTuple):
+    """A band's peaks as proposals. In a hurry, those without promise wait to be snapped."""
 
-    n_free: int
-    min_agreement: float
-    quota: int  # peaks that are snapped for each sweep
+    peaks: np.ndarray
+    edges: EdgeMap | None  # for those
+
+    def complete(self, query: Query) -> None:
+        """Snap any that wait."""
+        if self.edges:
+            snap_some(query, self.peaks, self.peaks["promise"] == 0, self.edges)
 
 
-def by_voting(query: Query, grids: list[Grid]) -> list[np.ndarray]:
+def by_voting(query: Query, grids: list[Grid]) -> list[Poll]:
     """Proposals from these grids. The bands do not depend on the threads, so nor do they."""
     n_sweeps = max(sum(len(grid.sweeps) for grid in grids), len(query.library.followers))
     cells_per_peak = int(tuning.CELLS_PER_PEAK * n_sweeps**tuning.CROWDING)
     jobs = [job for grid in grids for job in _jobs(query, grid)]
-    return thread_map(lambda job: _proposals(query, *job, cells_per_peak), jobs)
+    return thread_map(lambda job: _poll(query, *job, cells_per_peak), jobs)
 
 
 def _jobs(query: Query, grid: Grid) -> Iterator[tuple[Band, np.ndarray]]:
@@ -86,22 +89,19 @@ def _jobs(query: Query, grid: Grid) -> Iterator[tuple[Band, np.ndarray]]:
             yield band, sweeps[part]
 
 
-def _proposals(query: Query, band: Band, sweeps: np.ndarray, cells_per_peak: int) -> np.ndarray:
+def _poll(query: Query, band: Band, sweeps: np.ndarray, cells_per_peak: int) -> Poll:
     if band.step == 1:  # the smallest parts have fewer cells, so more of them fit in a tray
         cells_per_peak = min(cells_per_peak, band.halo**2 // 3)
-    terms = Terms(
-        query.motion.value,
-        query.min_agreement,
-        band.n_rows * band.n_columns // cells_per_peak + tuning.SPARE_PEAKS,
-    )
-    maps, stack, room = _maps_for(band), query.library.stack, len(sweeps) * terms.quota
-    while True:
-        found = np.empty(room, PROPOSAL)
-        if (
-            count := _scan(band, maps, sweeps, stack.voters, stack.edge_points, terms, found)
-        ) < room:
-            return found[:count]
-        room *= 8  # a periodic scene
+    quota = band.n_rows * band.n_columns // cells_per_peak + tuning.SPARE_PEAKS
+    maps, voters = _maps_for(band), query.library.stack.voters
+    found = np.empty(2 * quota * len(sweeps), PROPOSAL)
+    if (count := _scan(band, maps, sweeps, voters, quota, found)) > len(found):  # a periodic scene
+        _scan(band, maps, sweeps, voters, quota, found := np.empty(count, PROPOSAL))
+    corner = complex(-BORDER, 2 * band.top - BORDER)
+    found, edges = found[:count], EdgeMap(maps.edges, band.step, corner)
+    is_hurried = query.is_in_a_hurry
+    snap_some(query, found, found["promise"] > 0 if is_hurried else np.ones(count, bool), edges)
+    return Poll(found, edges if is_hurried else None)
 
 
 def _maps_for(band: Band) -> Maps:
@@ -114,7 +114,7 @@ def _maps_for(band: Band) -> Maps:
         gradients,
         np.empty(gradients.x.shape, np.int32),
         Cells.empty(gradients, band.n_columns),
-        np.full((orientations.N_MAPS, size), orientations.MAX_RESPONSE, np.uint8),
+        np.empty((orientations.N_MAPS, size), np.uint8),
         np.empty((N_PEAKS, n_positions), np.uint16),
         np.empty((N_PEAKS, n_positions), np.uint16),
     )
@@ -146,6 +146,7 @@ def _describe(band: Band, maps: Maps) -> Busy:
     n_columns = max(min(right // 2 + margin + 1, band.n_columns) - left, 1)
     stride = n_columns + band.halo
     start = (band.halo + 1 + shift) * stride + 1
+    orientations.clear_responses(maps.responses)
     orientations.fill_responses(maps.cells, (left, n_columns), start, stride, maps.responses)
     voting.pair_up(maps.responses)
     first, last = top // 2 + shift - margin, min(bottom // 2 + shift + margin + 1, band.n_rows + 2)
@@ -167,28 +168,10 @@ def _vote(band: Band, maps: Maps, sweep: Record, voters: Record, busy: Busy) -> 
     peaks.keep_local_maxima(maps.peaks, stride, band.n_rows, busy.n_columns, maps.kept)
 
 
-@subroutine
-def _snap_peak(
-    points: Record, edges: np.ndarray, promise: float, terms: Terms, proposal: Record
-) -> None:
-    """Snap a proposal; if its votes held a `promise` of more, again from round the best pose."""
-    matrix, proposal.score = proposal.matrix, -1.0
-    best = place_of(matrix), turn_of(matrix), bend_of(matrix)
-    for nudge in _NUDGES:
-        set_affine(matrix, best[0] + nudge, best[1], best[2])
-        least = max(terms.min_agreement, proposal.score)
-        agreement = snap(points, edges, matrix, terms.n_free, least)
-        if agreement > proposal.score:
-            proposal.score, best = agreement, (place_of(matrix), turn_of(matrix), bend_of(matrix))
-        if promise < tuning.PROMISING_VOTES or proposal.score > tuning.SNAP_KEEPS_PROMISE * promise:
-            break
-    set_affine(matrix, best[0], best[1], best[2])
-
-
 @inline
-def _votes_to_beat(maps: Maps, end: int, sweep: Record, terms: Terms) -> tuple[int, int]:
+def _votes_to_beat(maps: Maps, end: int, sweep: Record, quota: float) -> tuple[int, int]:
     """For a peak to be snapped at all, and for it to stand out from this scene's clutter."""
-    counts, quota = simd.scratch(MAX_VOTES, np.int32), terms.quota * sweep.peak_share
+    counts, quota = simd.scratch(MAX_VOTES, np.int32), quota * sweep.peak_share
     peaks.count_by_votes(maps.kept, end, counts)
     least = peaks.votes_to_beat(counts, quota)
     ordinary = peaks.votes_to_beat(counts, quota * tuning.OUTSTANDING_PEAKS + 1)
@@ -199,46 +182,33 @@ def _votes_to_beat(maps: Maps, end: int, sweep: Record, terms: Terms) -> tuple[i
 def _pose_of_peak(
     band: Band, maps: Maps, busy: Busy, sweep: Record, position: int, entry: int
 ) -> tuple[complex, complex]:
-    """Its place and turn in the plane."""
+    """Its place and turn in the scene."""
     (row, column), number = divmod(position, busy.stride), voting.angle_of(entry)
     cell = complex(column + busy.left, row + band.first_row)
     cell += peaks.between_cells(maps.peaks, position + busy.stride + 1, busy.stride, entry)
     angle = sweep.first_angle + number * sweep.angle_step
-    turn = complex(math.cos(angle), -math.sin(angle)) * (sweep.scale / band.step)
-    return from_plane(cell, 2), turn
+    turn = complex(math.cos(angle), -math.sin(angle)) * sweep.scale
+    return from_plane(cell, 2 * band.step), turn
 
 
 @kernel
 def _scan(
-    band: Band,
-    maps: Maps,
-    sweeps: np.ndarray,
-    voters: np.ndarray,
-    edge_points: np.ndarray,
-    terms: Terms,
-    found: np.ndarray,
+    band: Band, maps: Maps, sweeps: np.ndarray, voters: np.ndarray, quota: int, found: np.ndarray
 ) -> int:
+    """Fill in a proposal for each of the best peaks, as far as they fit; return their number."""
     busy, count = _describe(band, maps), 0
-    corner = complex(-BORDER, 2 * band.top - BORDER)  # of `edges`, in the plane
     for number in range(len(sweeps)):
         sweep, end = sweeps[number], band.n_rows * busy.stride
         _vote(band, maps, sweep, voters[sweep.view_number], busy)
-        least, ordinary = _votes_to_beat(maps, end, sweep, terms)
+        least, ordinary = _votes_to_beat(maps, end, sweep, quota)
         for rank in range(N_PEAKS):
             position = peaks.next_above(maps.kept[rank], np.intp(0), end, least)
-            while position < end and count < len(found):
-                entry, proposal = maps.kept[rank, position], found[count]
+            while position < end:
+                entry, proposal = maps.kept[rank, position], found[min(count, len(found) - 1)]
                 place, turn = _pose_of_peak(band, maps, busy, sweep, position, entry)
-                matrix, proposal.view_number = proposal.matrix, sweep.view_number
-                set_affine(matrix, place - corner, turn * (1 - abs(sweep.bend)), turn * sweep.bend)
-                votes = voting.votes_of(entry)
-                promise = votes / MAX_VOTES if votes > ordinary else 0.0
-                _snap_peak(edge_points[sweep.view_number], maps.edges, promise, terms, proposal)
-                place = from_plane(place_of(matrix) + corner, band.step)
-                snapped, bend = turn_of(matrix) * band.step, bend_of(matrix) * band.step
-                back = turn / snapped * abs(snapped / turn) if sweep.is_round else 1 + 0j
-                set_affine(matrix, place, snapped * back, bend * back.conjugate())
-                proposal.channel, proposal.n_links = band.channel, 0
-                count += proposal.score >= terms.min_agreement
+                set_affine(proposal.matrix, place, turn * (1 - abs(sweep.bend)), turn * sweep.bend)
+                proposal.view_number, proposal.channel = sweep.view_number, band.channel
+                votes, proposal.n_links, proposal.score = voting.votes_of(entry), 0, -1
+                proposal.promise, count = votes / MAX_VOTES if votes > ordinary else 0, count + 1
                 position = peaks.next_above(maps.kept[rank], position + 1, end, least)
     return count

@@ -7,6 +7,7 @@ the least-squares change of pose that closes the gaps along the normals, each we
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from fastrec.geometry.poses import Pose
 from fastrec.imaging.gradients import BORDER, Gradients
 from fastrec.imaging.pyramid import from_plane, to_plane
 from fastrec.jit import Record, kernel, simd, subroutine
-from fastrec.jit.maths import clip
+from fastrec.jit.maths import clip, squared
 from fastrec.jit.simd import LANES
 from fastrec.locating import tuning
 from fastrec.locating.appearance import N_EDGE_POINTS, Appearance
@@ -47,6 +48,7 @@ from fastrec.protocols import Photograph
 
 _ROWS = (MAX_FREE + 1) * N_EDGE_POINTS
 _SIMILARITY = Motion.SIMILARITY.value
+_NUDGES = tuple(tuning.NUDGE * way for way in (0j, 1 + 0j, -1 + 0j, 1j, -1j))
 _N_MOVES = len(tuning.SNAP_GIVE_UP)
 
 
@@ -119,45 +121,98 @@ def snap(points: Record, edges: np.ndarray, matrix: np.ndarray, n_free: int, lea
     return _gaps(points, edges, matrix, n_free, rows)
 
 
+class EdgeMap(NamedTuple):
+    """The `EDGE`s of a plane or of a band of it, and where in the plane the first one lies."""
+
+    edges: np.ndarray
+    step: int
+    corner: complex = complex(-BORDER, -BORDER)
+
+
+class Terms(NamedTuple):
+    """What a proposal is held to."""
+
+    n_free: int
+    scale: float  # if that is not free
+    min_agreement: float
+
+
 def snapped(query: Query, proposals: np.ndarray, channel: int) -> np.ndarray:
     """Those of some affine proposals whose edges agree well enough, under the search's motion."""
-    matrices, stack = proposals["matrix"], query.library.stack
-    sizes = sizes_of(matrices)
-    steps = query.scene.pyramid.steps_near(
-        query.library.voting_steps[proposals["view_number"]] * sizes
-    )
-    terms = query.motion.value, query.options.scales[0], query.min_agreement
+    sizes = query.library.voting_steps[proposals["view_number"]] * sizes_of(proposals["matrix"])
+    steps, proposals["channel"] = query.scene.pyramid.steps_near(sizes), channel
 
     def work(level: Level) -> None:
-        edges = edges_of(Gradients.of(level.plane), level.floor)
-        chosen = np.flatnonzero(steps == level.step)
-        _snap_each(proposals, chosen, stack.edge_points, edges, level.step, terms)
+        edges = EdgeMap(edges_of(Gradients.of(level.plane), level.floor), level.step)
+        snap_some(query, proposals, steps == level.step, edges)
 
     thread_map(work, [query.scene.level(step, channel) for step in np.unique(steps).tolist()])
-    proposals["channel"] = channel
+    return agreeing(query, proposals)
+
+
+def snap_some(query: Query, proposals: np.ndarray, are_chosen: np.ndarray, edges: EdgeMap) -> None:
+    """Improve the poses of some proposals in place, and fill in their scores."""
+    terms = Terms(query.motion.value, query.options.scales[0], query.min_agreement)
+    library = query.library
+    _snap_each(proposals, are_chosen, library.stack.edge_points, library.round, edges, terms)
+
+
+def agreeing(query: Query, proposals: np.ndarray) -> np.ndarray:
+    """Those that have been snapped, and agree well enough."""
     return proposals.compress(proposals["score"] >= query.min_agreement)
+
+
+@subroutine
+def _snap_from_round_about(
+    points: Record, edges: np.ndarray, terms: Terms, proposal: Record
+) -> None:
+    """Snap a proposal; if it held a promise of more, again from round the best pose."""
+    matrix, promise, proposal.score = proposal.matrix, proposal.promise, -1.0
+    best = place_of(matrix), turn_of(matrix), bend_of(matrix)
+    for nudge in _NUDGES:
+        set_affine(matrix, best[0] + nudge, best[1], best[2])
+        least = max(terms.min_agreement, proposal.score)
+        agreement = snap(points, edges, matrix, terms.n_free, least)
+        if agreement > proposal.score:
+            proposal.score, best = agreement, (place_of(matrix), turn_of(matrix), bend_of(matrix))
+        if promise < tuning.PROMISING_VOTES or proposal.score > tuning.SNAP_KEEPS_PROMISE * promise:
+            break
+    set_affine(matrix, best[0], best[1], best[2])
 
 
 @kernel
 def _snap_each(
     proposals: np.ndarray,
-    chosen: np.ndarray,
+    are_chosen: np.ndarray,
     points: np.ndarray,
-    edges: np.ndarray,
-    step: int,
-    terms: tuple[int, float, float],
+    are_round: np.ndarray,
+    edge_map: EdgeMap,
+    terms: Terms,
 ) -> None:
-    (n_free, fixed_scale, least), border = terms, complex(BORDER, BORDER)
-    for index in chosen:
+    edges, step, corner = edge_map
+    for index in range(len(proposals)):
+        if not are_chosen[index]:
+            continue
         proposal, matrix = proposals[index], proposals[index].matrix
         place, turn = place_of(matrix), turn_of(matrix) * (1 / step)
-        bend = bend_of(matrix) * (1 / step) if n_free > _SIMILARITY else 0j
-        turn *= 1.0 if n_free >= _SIMILARITY else fixed_scale / (step * abs(turn))
+        bend = bend_of(matrix) * (1 / step) if terms.n_free > _SIMILARITY else 0j
+        if terms.n_free < _SIMILARITY:
+            turn *= terms.scale / (step * math.sqrt(squared(turn)))
         place = complex(to_plane(place.real, step), to_plane(place.imag, step))
-        set_affine(matrix, place + border, turn, bend)
-        proposal.score = snap(points[proposal.view_number], edges, matrix, n_free, least)
-        place = from_plane(place_of(matrix) - border, step)
-        set_affine(matrix, place, turn_of(matrix) * step, bend_of(matrix) * step)
+        set_affine(matrix, place - corner, turn, bend)
+        _snap_from_round_about(points[proposal.view_number], edges, terms, proposal)
+        back = 1 + 0j  # a round part keeps its angle
+        if are_round[proposal.view_number]:
+            back = turn * turn_of(matrix).conjugate()
+            back *= 1 / math.sqrt(squared(back))
+        place, turn, bend = place_of(matrix), turn_of(matrix), bend_of(matrix)
+        set_affine(
+            matrix,
+            from_plane(place + corner, step),
+            turn * back * step,
+            bend * back.conjugate() * step,
+        )
+        proposal.agreement = proposal.score
 
 
 def edge_agreements(appearance: Appearance, scene: Photograph, poses: list[Pose]) -> np.ndarray:

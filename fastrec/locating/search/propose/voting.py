@@ -64,23 +64,14 @@ def pair_up(maps: np.ndarray) -> None:
 
 
 @inline
-def _two(maps: np.ndarray, position: int, offsets: np.ndarray, n: int) -> Vector:
-    first, second = offsets[np.uintp(n)], offsets[np.uintp(n + 1)]
-    return simd.load(maps, position + first, HALF) + simd.load(maps, position + second, HALF)
-
-
-@inline
-def _shifted(pairs: Vector) -> Vector:
-    return simd.reinterpret(simd.reinterpret(pairs, np.uint16) >> 4, np.uint8)
-
-
-@inline
 def _half_sum(maps: np.ndarray, position: int, offsets: np.ndarray, first: int) -> Vector:
     """The responses to half of the voters fit in a byte."""
     both = shifted = simd.full(0, np.uint8, HALF)
-    for n in range(first, first + N_VOTERS // 2, 4):
-        a, b = _two(maps, position, offsets, n), _two(maps, position, offsets, n + 2)
-        both, shifted = both + (a + b), shifted + (_shifted(a) + _shifted(b))
+    for n in range(first, first + N_VOTERS // 2, 2):
+        pair = simd.load(maps, position + offsets[np.uintp(n)], HALF)
+        pair += simd.load(maps, position + offsets[np.uintp(n + 1)], HALF)
+        both += pair
+        shifted += simd.reinterpret(simd.reinterpret(pair, np.uint16) >> 4, np.uint8)
     # Bytes were shifted in pairs, so each odd byte's lower sum has got into its neighbour's upper.
     both, shifted = simd.reinterpret(both, np.uint16), simd.reinterpret(shifted, np.uint16)
     stray = simd.reinterpret((both >> 4) & 0xF0, np.uint8)
