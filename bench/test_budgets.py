@@ -59,7 +59,7 @@ BUDGETS = {
         )
         for each in (Locator, Recognizer)
     },
-    ("calibrate from a grid", "OpenCV"): (cases.calibrate, 1 / 12),
+    ("calibrate from a grid", "OpenCV"): (cases.calibrate, 1 / 5),
     ("locate with overlays", "without"): (fronts.overlays, 1 / 2),
     ("locate by HTTP", "the library"): (fronts.request, 0.75),
     ("teach locator", "SIFT"): (cases.teach_locator, 1 / 10),

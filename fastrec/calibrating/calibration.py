@@ -1,6 +1,7 @@
 """Pixels as millimetres on a plane."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -66,10 +67,11 @@ class Calibration:
 
         Two pairs fix a turn and a scale, three a shear too, four a perspective, and eight or more
         the lens's distortion. Two cannot show whether the plane is `mirrored`, with y running up
-        the image where x runs to the right; unless told, they take it that it is not.
+        the image where x runs to the right; unless told, they warn, and take it that it is not.
         """
         seen, world = _paired(pixels, millimetres)
         camera, model, n_parameters, errors = fitted(seen, world, mirrored)
+        _warn_if_unsure(len(seen), mirrored, is_taken_as=False)
         squares, n_spare = float(errors @ errors), max(2 * len(seen) - n_parameters, 1)
         error = math.sqrt(squares / n_spare * n_parameters / (2 * len(seen)))
         residual, pitch = math.sqrt(squares / len(seen)), float(world.std() / seen.std())
@@ -98,6 +100,7 @@ class Calibration:
         """
         seen, world = _paired(pixels, millimetres)
         own = self._world_of(seen)
+        _warn_if_unsure(len(seen), mirrored, is_taken_as=self.mirrored)
         if len(seen) > 2 or mirrored is not None:
             mirrored = is_mirrored(fitted(seen, world, mirrored).camera)
         is_flipped = mirrored is not None and mirrored != self.mirrored
@@ -184,6 +187,15 @@ class Calibration:
         if not np.isfinite(world := self.camera.world_of(pixels)).all():
             raise ValueError("a point lies beyond the plane's horizon")
         return world
+
+
+def _warn_if_unsure(n_points: int, mirrored: bool | None, is_taken_as: bool) -> None:
+    if n_points == 2 and mirrored is None:
+        warnings.warn(
+            "two points do not show which way y runs; add a third, or give mirrored=, which is "
+            f"taken as {is_taken_as}",
+            stacklevel=3,
+        )
 
 
 def _points_of(pairs: Any, name: str) -> np.ndarray:

@@ -7,10 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from fastrec.parallel import thread_map
+
 _WINDOWS = 1 / 3, 1 / 10, 1 / 30  # of the image's side: a dot differs from the mean over this
 _LEAST_AREA = 8  # pixels
 _FILLED = 0.93, 1.07  # a dot's area, over that of the ellipse with its moments
 _MOST_ELONGATION = 3
+_RING = 0.47, 0.58  # cells from a dot's centre, where its ground is read
+_FULL_DEPTH = 0.7  # the quantile of its core's depths
+_BLUR_SPAN = 5  # pixels; a window round its core that holds its edge
+_PIXELS_A_PART = 100_000  # so that the arrays stay in the cache
 _EDGE = 0.15  # of a dot's depth, at either end of which a pixel counts as all ground or all dot
 
 
@@ -57,26 +63,69 @@ def _round_blobs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centres[is_dot], areas[is_dot]
 
 
-def exact_centre(image: np.ndarray, near: complex, steps: tuple[complex, complex]) -> complex:
-    """The centroid of a dark dot's depth below the sloping ground round it; NaN if that is cut off.
+def exact_centres(dots: Dots, across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """The centroid of each dot's depth below the sloping ground round it; NaN if that is cut off.
 
-    `steps` lead to its neighbours. In their terms the dot is a circle, with a radius below a half.
+    `across` and `down` lead to its neighbours. In their terms it is a circle, narrower than a cell.
     """
-    across, down = steps
-    reach = math.ceil((abs(across) + abs(down)) / 2)
-    left, top = max(round(near.real) - reach, 0), max(round(near.imag) - reach, 0)
-    piece = image[top : round(near.imag) + reach + 1, left : round(near.real) + reach + 1]
-    y, x = np.indices(piece.shape)
-    spokes = x + left + 1j * (y + top) - near
-    cell = (across.conjugate() * down).imag
-    radii = np.hypot((spokes.conj() * down).imag, (across.conjugate() * spokes).imag) / abs(cell)
-    inside, ring = radii < 0.5, (radii > 0.47) & (radii < 0.58)
-    terms = np.stack([np.ones(piece.shape), spokes.real, spokes.imag], axis=-1)
-    ground = terms @ np.linalg.lstsq(terms[ring], piece[ring])[0]
-    depths = ground - piece
-    core = inside & (depths > ndimage.uniform_filter(depths, 3)[inside].max() / 2)
-    if not core.any() or core[[0, -1]].any() or core[:, [0, -1]].any():
-        return complex(np.nan, np.nan)
-    core, area = ndimage.binary_dilation(core, iterations=3) & inside, core
-    shares = (depths / np.percentile(depths[area], 70) - _EDGE) / (1 - 2 * _EDGE)
-    return complex(np.average(spokes, weights=shares.clip(0, 1) * core) + near)
+    reaches = _RING[1] * np.maximum(
+        np.hypot(across.real, down.real), np.hypot(across.imag, down.imag)
+    )
+    order, centres = np.argsort(reaches), np.empty_like(dots.centres)
+
+    def measure(some: np.ndarray) -> None:
+        cells = _Cells(dots.centres[some], across[some], down[some])
+        centres[some] = _centroids(dots.image, cells, math.ceil(reaches[some].max()))
+
+    n_parts = math.ceil(np.square(2 * reaches).sum() / _PIXELS_A_PART)
+    thread_map(measure, np.array_split(order, min(n_parts, len(order))))
+    return centres
+
+
+class _Cells(NamedTuple):
+    centres: np.ndarray
+    across: np.ndarray
+    down: np.ndarray
+
+
+def _centroids(image: np.ndarray, cells: _Cells, reach: int) -> np.ndarray:
+    """Arrays here have the axes (dot, row, column)."""
+    near, across, down = (each[:, None, None].astype(np.complex64) for each in cells)
+    offsets = np.arange(-reach, reach + 1)
+    columns, rows = (
+        near.real.round().astype(int) + offsets,
+        near.imag.round().astype(int) + offsets[:, None],
+    )
+    height, width = image.shape
+    greys = image[rows.clip(0, height - 1), columns.clip(0, width - 1)]
+    is_inner = (rows > 0) & (rows < height - 1) & (columns > 0) & (columns < width - 1)
+    x, y = columns.astype(np.float32) - near.real, rows.astype(np.float32) - near.imag
+    radii = np.square(x * down.imag - y * down.real) + np.square(y * across.real - x * across.imag)
+    radii = np.sqrt(radii) / np.abs((across.conj() * down).imag)
+
+    depths = _ground(greys, is_inner & (radii > _RING[0]) & (radii < _RING[1]), x, y) - greys
+    depths *= radii < 0.5
+    core = depths > ndimage.uniform_filter(depths, (1, 3, 3)).max((1, 2), keepdims=True) / 2
+    full = [
+        np.quantile(e[own], _FULL_DEPTH) if own.any() else np.nan
+        for e, own in zip(depths, core, strict=True)
+    ]
+    shares = ((depths / np.array(full, np.float32)[:, None, None] - _EDGE) / (1 - 2 * _EDGE)).clip(
+        0, 1
+    )
+    shares *= ndimage.maximum_filter(core, (1, _BLUR_SPAN, _BLUR_SPAN))
+    pull = np.vecdot(shares.sum(1), x[:, 0]) + 1j * np.vecdot(shares.sum(2), y[..., 0])
+    is_cut_off = (core & ~is_inner).any((1, 2))
+    return np.where(
+        is_cut_off, np.nan, near.ravel() + pull.astype(complex) * (1 / shares.sum((1, 2)))
+    )
+
+
+def _ground(greys: np.ndarray, ring: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each dot, the plane that fits the greys on its ring."""
+    dot, row, column = np.nonzero(ring)
+    terms = np.stack([np.ones(len(dot)), x[dot, 0, column], y[dot, row, 0], greys[ring]])
+    sums = np.array([[np.bincount(dot, a * b, len(ring)) for b in terms[:3]] for a in terms]).T
+    planes = np.linalg.pinv(sums[..., :3]) @ sums[..., 3:]
+    level, slope_x, slope_y = planes.astype(np.float32).transpose(1, 0, 2)[..., None]
+    return np.asarray(level + slope_x * x + slope_y * y)

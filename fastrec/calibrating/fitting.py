@@ -2,11 +2,13 @@
 
 import bisect
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fastrec.calibrating.camera import Camera
+from fastrec.calibrating.lenses import refined
 from fastrec.geometry.motion import matrix_of
 
 MAX_POINTS = 100_000
@@ -19,7 +21,6 @@ _MOST_BULGE = 1.0  # the logarithm of a magnification
 _CHECKED_COUNTS = range(6, 31)  # fewer cannot outvote a point, and among more it does little harm
 SLIP, _SLIP_IN_NOISE = 3.0, 15  # a point that is off by this many pixels, and deviations, is wrong
 _FINEST_ERROR = 0.02  # pixels; a better fit than this earns no more parameters
-_CENTRE_PULL = 0.1  # pixels of misfit that it costs to move the lens's centre by a radius
 _WORST_MISFIT = 0.05  # of the points' spread
 _N_PARAMETERS = {"similarity": 4, "affine": 6, "perspective": 8}
 
@@ -52,7 +53,7 @@ def fitted(pixels: np.ndarray, world: np.ndarray, mirrored: bool | None) -> Fit:
         fit = _rated(matrix, "perspective", pixels, world)
         if len(pixels) > 4 and np.isfinite(fit.errors).all():
             most_terms = bisect.bisect(_POINTS_FOR_TERMS, len(pixels))
-            fits = (_refined(matrix, pixels, world, n) for n in range(most_terms + 1))
+            fits = (_with_lens(matrix, pixels, world, n) for n in range(most_terms + 1))
             fit = min((each for each in fits if _is_a_lens(each.camera, pixels)), key=_cost)
     _check_fit(fit, pixels, mirrored)
     return fit
@@ -160,25 +161,10 @@ def _homography(pixels: np.ndarray, world: np.ndarray) -> np.ndarray | None:
     return np.asarray(np.linalg.inv(outward) @ (matrix / matrix[2, 2]) @ inward)
 
 
-def _refined(matrix: np.ndarray, pixels: np.ndarray, world: np.ndarray, n_terms: int) -> Fit:
-    """The least squared error in pixels, with this many terms of radial distortion."""
-    from scipy.optimize import least_squares  # slow to import, and a search never needs it
-
-    middle, radius = pixels.mean(), np.abs(pixels - pixels.mean()).max()
-    inward, outward = _standard(world), np.linalg.inv(_standard(pixels))
-    start = np.linalg.solve(outward, matrix) @ np.linalg.inv(inward)
-
-    def camera_of(values: np.ndarray) -> Camera:
-        homography = outward @ np.append(values[:8], 1).reshape(3, 3) @ inward
-        centre = complex(middle + radius * complex(*values[8:10]))
-        return Camera(homography, centre, float(radius), tuple(values[10:].tolist()))
-
-    def misfits(values: np.ndarray) -> np.ndarray:
-        gaps = np.nan_to_num(camera_of(values).pixels_of(world) - pixels, nan=radius)
-        return np.concatenate([gaps.real, gaps.imag, _CENTRE_PULL * values[8:10]])
-
-    first = np.append(start.ravel()[:8] / start[2, 2], np.zeros(2 + n_terms))
-    camera = camera_of(least_squares(misfits, first, max_nfev=60).x)
+def _with_lens(matrix: np.ndarray, pixels: np.ndarray, world: np.ndarray, n_terms: int) -> Fit:
+    inward = _standard(world)
+    camera = refined(matrix @ np.linalg.inv(inward), pixels, _rows(world) @ inward.T, n_terms)
+    camera = replace(camera, homography=camera.homography @ inward)
     model, count = ("perspective and lens", 10 + n_terms) if n_terms else ("perspective", 8)
     return Fit(camera, model, count, np.abs(camera.pixels_of(world) - pixels))
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from fastrec.calibrating.dots import Dots, candidate_dots, exact_centre
+from fastrec.calibrating.dots import Dots, candidate_dots, exact_centres
 from fastrec.calibrating.fitting import Fit, fitted
-from fastrec.calibrating.lattice import lattice_of
+from fastrec.calibrating.lattice import Lattice, lattice_of
 from fastrec.errors import BadImage
 
 _FEWEST, _LEAST_FILL = 12, 0.3  # dots, and their share of the cells within their bounds
 _WORST_ERROR = 0.03  # RMS, in steps of the grid
+_FULL_COVER = 0.7  # of the image; other candidates would add little
 _OUTLIER = 5  # median errors; such a dot is smudged
 _RIM = np.exp(2j * np.pi * np.arange(24) / 24)
 _NO_GRID = (
@@ -19,12 +20,10 @@ _NO_GRID = (
 
 def grid_in(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where the dots' centres are seen, and their cells, column + i row."""
-    attempts = ((lattice_of(dots.centres, dots.areas), dots) for dots in candidate_dots(grey))
-    lattice, dots = max(attempts, key=lambda attempt: len(attempt[0]))
+    lattice, dots = _best_lattice(grey)
     cells, members = np.array(list(lattice), complex), list(lattice.values())
-    if len(cells) < _FEWEST or len(cells) < _LEAST_FILL * (cells.real.max() + 1) * (
-        cells.imag.max() + 1
-    ):
+    n_cells = (cells.real.max(initial=0) + 1) * (cells.imag.max(initial=0) + 1)
+    if len(cells) < max(_FEWEST, _LEAST_FILL * n_cells):
         raise BadImage(_NO_GRID)
     try:
         pixels, cells = _measured(
@@ -35,6 +34,21 @@ def grid_in(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pixels, cells
 
 
+def _best_lattice(grey: np.ndarray) -> tuple[Lattice, Dots]:
+    """The largest among the candidates, or the first that fills the image."""
+    attempts = []
+    for dots in candidate_dots(grey):
+        attempts.append((lattice := lattice_of(dots.centres, dots.areas), dots))
+        steps = [
+            dots.centres[lattice[e + 1]] - dots.centres[lattice[e]]
+            for e in lattice
+            if e + 1 in lattice
+        ]
+        if len(lattice) >= _FEWEST and np.sum(np.abs(steps) ** 2) > _FULL_COVER * grey.size:
+            break
+    return max(attempts, key=lambda attempt: len(attempt[0]))
+
+
 def _measured(dots: Dots, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Raises a `ValueError` if they are no grid after all."""
     rough = fitted(dots.centres, cells, None)
@@ -42,10 +56,7 @@ def _measured(dots: Dots, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     across, down = (seen(cells + way / 2) - seen(cells - way / 2) for way in (1, 1j))
     if np.sqrt(np.mean((rough.errors / np.abs(across)) ** 2)) > _WORST_ERROR:
         raise ValueError
-    steps = zip(across.tolist(), down.tolist(), strict=True)
-    pixels = np.array(
-        [exact_centre(dots.image, *each) for each in zip(dots.centres, steps, strict=True)]
-    )
+    pixels = exact_centres(dots, across, down)
     radius = np.median(np.sqrt(dots.areas / (np.pi * np.abs((across.conj() * down).imag))))
     pixels -= _centroid_shifts(rough, cells, radius)
     pixels, cells = pixels[np.isfinite(pixels)], cells[np.isfinite(pixels)]

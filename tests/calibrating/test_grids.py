@@ -71,7 +71,7 @@ def test_a_mirrored_grid_has_its_origin_at_the_bottom_and_points_can_move_it():
     )
     robot = np.array([(300, 20), (300, 120), (240, 120)])
     for start, count in (calibration, 2), (Calibration.from_grid(image, PITCH), 3):
-        moved = start.aligned(corners[:count], robot[:count])
+        moved = start.aligned(corners[:count], robot[:count], mirrored=True)
         np.testing.assert_allclose(moved.to_world(corners), robot, atol=0.03)
     with pytest.raises(ValueError, match=r"distances are 2\.0"):
         calibration.aligned(corners, 2 * robot)

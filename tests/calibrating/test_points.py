@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastrec import Calibration, Pose
+from fastrec.calibrating import lenses
 from tests.calibrating.simulated import Pinhole
 
 SPOTS = np.array([(40, 50), (600, 70), (580, 440), (70, 420), (300, 200), (200, 350)], float)
@@ -115,3 +116,21 @@ def test_a_long_rectangle_gives_perspective_and_a_slip_cannot_move_the_axes():
     assert calibration.model == "perspective"
     with pytest.raises(ValueError, match="pixels off"):
         calibration.aligned(NINE[[0, 2, 8]], NINE[[0, 2, 8]] / 10 + [(0, 0), (5, 0), (0, 0)])
+
+
+def test_two_points_warn_unless_told_which_way_y_runs():
+    with pytest.warns(UserWarning, match="which way y runs"):
+        calibration = Calibration.from_points(SQUARE[:2], SQUARE[:2])
+    with pytest.warns(UserWarning, match="taken as False"):
+        assert not calibration.aligned(SQUARE[1:3], SQUARE[1:3]).mirrored
+
+
+def test_the_slopes_of_a_lens_are_those_of_its_pixels(rng):
+    values = np.append(np.eye(3).ravel()[:8], np.zeros(5)) + rng.normal(0, 0.1, 13)
+    world = np.column_stack([rng.uniform(-1, 1, (20, 2)), np.ones(20)])
+    changes = [
+        lenses._predicted(values + step, world)[0] - lenses._predicted(values - step, world)[0]
+        for step in 1e-6 * np.eye(13)
+    ]
+    slopes = lenses._predicted(values, world)[1]
+    np.testing.assert_allclose(slopes, np.transpose(changes) / 2e-6, atol=1e-6)

@@ -37,6 +37,7 @@ def test_options_travel_with_the_model(run):
 
 def test_points_give_millimetres_in_every_output(run):
     Path("p.csv").write_text("X (px);Y (px);World X (mm);world_y\n0;0;100;50\n300;0;130;50,0\n")
+    assert "which way y runs" in run("calibrate m --points p.csv", 1).err
     assert "too few to check" in run("calibrate m --points p.csv --mirrored").err
     (row,) = rows(run("locate m frames/cup.png -f jsonl"))
     world = [row[f"world_{name}"] for name in ("x", "y", "angle", "std_x")]

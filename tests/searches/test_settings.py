@@ -47,7 +47,7 @@ def test_options_and_calibration_are_saved(locator, scene, tmp_path):
     locator.set_options(region=np.array([0, 0, 250, 420])).set_options(
         ("cat", 1), max_tilt=np.int8(9)
     )
-    locator.calibration = Calibration.from_points([(0, 0), (10, 0)], [(5, 5), (5, 7)])
+    locator.calibration = Calibration.from_points([(0, 0), (10, 0)], [(5, 5), (5, 7)], False)
     locator.save(tmp_path / "m")
     loaded = fastrec.load(tmp_path / "m")
     (match,) = loaded.locate(scene)

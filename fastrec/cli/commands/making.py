@@ -102,6 +102,11 @@ def calibrate(
     if (grid is None) != (pitch is None) or clear == bool(grid or points):
         raise BadParameter("give --grid with --pitch, or --points, or both; or else --clear")
     pairs, calibration = points and read_points(points), None
+    if pairs and len(pairs[0]) == 2 and mirrored is None:
+        raise ValueError(
+            "two points do not show which way y runs; add a third, or say --mirrored (y up where "
+            "x runs to the right, as for most robots) or --not-mirrored"
+        )
     with working(), locked(model):
         locator = load_kind(model, o.Kind.locator)
         if grid and pitch is not None:
