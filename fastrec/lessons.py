@@ -1,7 +1,7 @@
 """What a model was taught. Lessons are the truth from which every feature is derived."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -110,3 +110,9 @@ class Example(NamedTuple):
 
 
 Material = Example | Lesson
+
+
+def label_numbers(labels: Iterable[Hashable]) -> list[int]:
+    """For each label, its place among the distinct ones in the order that they first occur."""
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(label, len(numbers)) for label in labels]

@@ -145,6 +145,18 @@ def test_a_tray_of_symmetric_parts_matches_once_each(radius):
     assert found == [(round(x), round(y)) for x, y, _ in poses]
 
 
+@pytest.mark.parametrize("n_wanted", [1, 2, 3, 5])
+@pytest.mark.parametrize("region", [None, (200, 0, 440, 480)])
+def test_max_matches_gives_the_first_of_all(objects, n_wanted, region):
+    """Two are clear, and may end the search; the third is half hidden."""
+    cup, coin = objects["cup"], objects["coin"]
+    cups = [(cup, (120.3, 110.6, 20)), (cup, (480.1, 130.4, -75)), (cup, (330.7, 340.2, 140))]
+    scene = scene_of(*cups, (coin, (385, 350, 0)), shape=(480, 640), ground="gravel")
+    everything = (locator := taught(cup)).locate(scene, region=region)
+    assert len(everything) == 3 - bool(region)
+    assert locator.locate(scene, n_wanted, region=region) == everything[:n_wanted]
+
+
 def test_options_limit_the_matches(locator, crowd):
     def labels(**options):
         return sorted(match.label for match in locator.locate(crowd, **options))

@@ -99,6 +99,8 @@ class GaussianHMM(BaseEstimator):
         """Estimate the parameters from (n_frames, n_dims) observations."""
         starting.check_options(self.n_components, self.n_iter, self.min_covar)
         covariances.check_type(self.covariance_type)
+        if (way := self.implementation) not in ("log", "scaling"):
+            raise ValueError(f"implementation must be 'log' or 'scaling', not {way!r}")
         frames = checked_frames(X)
         bounds, spread = checked_bounds(lengths, len(frames)), starting.Spread.of(frames)
         model = self._started(frames, spread)

@@ -66,4 +66,11 @@ def _survey(pixels: np.ndarray, red: int) -> tuple[float, float, float]:
 @shared
 def chromaticity(red: Any, green: Any, blue: Any) -> Any:
     """Positive colours as complex numbers, to which another lamp adds a constant."""
-    return np.log(red / blue) + 0.75**0.5 * 1j * np.log(green * green / (red * blue))
+    warmth, greenness = tints_of(np.log(red), np.log(green), np.log(blue))
+    return warmth + 1j * greenness
+
+
+@shared
+def tints_of(log_red: Any, log_green: Any, log_blue: Any) -> tuple[Any, Any]:
+    """The two parts of a chromaticity, in the unit of these logarithms."""
+    return log_red - log_blue, (log_green * 2 - log_red - log_blue) * 0.75**0.5

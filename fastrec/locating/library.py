@@ -7,6 +7,7 @@ import numpy as np
 
 from fastrec.indexing.links import Gazetteer
 from fastrec.jit.records import stacked
+from fastrec.lessons import label_numbers
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Appearance, Layers
 from fastrec.locating.landmarks import gazetteer_of, n_rings, texture_of
@@ -77,9 +78,7 @@ class Library:
             for view, each in enumerate(appearances)
         ]
         self.solid = np.array([each.fine is None for each in appearances])
-        numbers: dict[Hashable, int] = {}
-        labels = [numbers.setdefault(view.label, len(numbers)) for view in views]
-        self.labels = labels or [0] * len(appearances)
+        self.labels = label_numbers(view.label for view in views) or [0] * len(appearances)
         self.sources = [view.source for view in views] or list(range(len(appearances)))
         self.channels = np.array([each.channel for each in appearances])
         self.round = np.array([each.symmetry == 0 for each in appearances])
@@ -103,6 +102,8 @@ class Library:
                 self.neighbours[view] = ring[n - 1], ring[(n + 1) % len(ring)]
         self.origin_turns = np.array([each.origin.turn for each in appearances])
         self.voting_steps = np.array([each.step for each in appearances])
+        self.patterned = self.steps[:, 0] > tuning.PATTERNED * self.voting_steps
+        self.has_patterns = bool(self.patterned.any())
         self.textures = np.array([texture_of(each) for each in appearances])
         self.textured = self.textures >= tuning.TEXTURED
         self.albums = _albums(appearances, self.labels)

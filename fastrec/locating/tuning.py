@@ -164,6 +164,9 @@ SNAP_OVERSHOOT = 1.3  # offsets saturate, so a plain move falls short
 MIN_AGREEMENT = 0.25  # share of edges that agree, at the default minimum score
 SAME_POSE, SAME_PLACE = 0.06, 0.35  # in radii of the object
 PER_PLACE, OUTCLASSED = 4, 0.7  # proposals kept at a place, down to this share of the best
+# A pattern fits about as well a period aside, so more are kept of those that agree this well.
+TIED_AGREEMENT, TIED_PER_PLACE, OUTCLASSED_TIE = 0.45, 48, 0.8
+PATTERNED = 2.8  # voting steps in a step of the gist, from which a view is taken for a pattern
 ECHOING_SCORE, ECHO_SHARE, ECHO_REACH = 0.9, 0.5, 0.8  # its echoes score less, within these radii
 HOPEFUL_LEADER, HOPEFUL_SIDE = 0.8, 0.9  # of the minimum score, for related views to be tried
 RANKED_AGREEMENT = 0.4  # below it, a proposal is not worth a look at its colour

@@ -95,7 +95,7 @@ def _words_for(match: Match) -> list[str]:
 
 def _place_tags(picture: np.ndarray, tags: list[np.ndarray], outlines: list[np.ndarray]) -> None:
     """Each beside its outline, where it hides no match and no other tag; or else nowhere."""
-    is_taken, corners = np.zeros(picture.shape[:2], bool), np.array(outlines)
+    n_users, corners = np.zeros(picture.shape[:2], np.int16), np.array(outlines)
     sides = (
         corners.real.min(1),
         corners.imag.min(1),
@@ -104,20 +104,20 @@ def _place_tags(picture: np.ndarray, tags: list[np.ndarray], outlines: list[np.n
     )
     boxes = np.transpose(sides).clip(0, max(picture.shape)).astype(int).tolist()
     for left, top, right, bottom in boxes:
-        is_taken[top:bottom, left:right] = True
+        n_users[top:bottom, left:right] += 1
     for tag, (left, top, right, bottom) in zip(tags, boxes, strict=True):
         height, width, _ = tag.shape
         x = min(max((left + right - width) // 2, 0), picture.shape[1] - width)
         y = min(max((top + bottom - height) // 2, 0), len(picture) - height)
         spots = [(x, top - height), (x, bottom), (right, y), (left - width, y)]
         if right - left > 3 * width:  # so large that its own tag hides little of it
-            is_taken[top : top + height, left : left + width] = False
+            n_users[top : top + height, left : left + width] -= 1
             spots.append((left, top))
         for x, y in spots:
-            window = is_taken[max(y, 0) : y + height, max(x, 0) : x + width]
-            if window.shape == (height, width) and min(x, y) >= 0 and not window.any():
+            window = n_users[max(y, 0) : y + height, max(x, 0) : x + width]
+            if window.shape == (height, width) and min(x, y) >= 0 and window.max() <= 0:
                 paste(picture, tag, x, y)
-                window[:] = True
+                window[:] = 2  # so that no match takes it back as its own
                 break
 
 

@@ -1,7 +1,7 @@
 """The default method: what it has learnt, and what it derives from that when first asked."""
 
 import functools
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -11,7 +11,7 @@ from fastrec.cache import Arrays, Cache
 from fastrec.imaging.reading import Picture
 from fastrec.indexing.landmarks import landmark_arrays, restored_landmarks
 from fastrec.jit.records import stacked
-from fastrec.lessons import Lesson, Material
+from fastrec.lessons import Lesson, Material, label_numbers
 from fastrec.parallel.studying import study
 from fastrec.protocols import Comparison
 from fastrec.recognition import tuning
@@ -83,6 +83,5 @@ class ElasticViews:
     @functools.cached_property
     def gallery(self) -> Gallery:
         """The views, laid out for queries."""
-        numbers: dict[Hashable, int] = {}
-        labels = [numbers.setdefault(each.label, len(numbers)) for each in self.lessons]
+        labels = label_numbers(each.label for each in self.lessons)
         return Gallery(self.views, np.array(labels), self.landmarks, self.tints)

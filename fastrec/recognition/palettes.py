@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastrec.imaging.colour import tints_of
 from fastrec.jit import kernel, simd, subroutine
 from fastrec.jit.maths import LN2, clip, log2
 from fastrec.jit.simd import LANES, Vector, padded
@@ -84,7 +85,7 @@ def _total(samples: np.ndarray, channel: int, count: int) -> float:
 @subroutine
 def _place(red: Vector, green: Vector, blue: Vector, places: np.ndarray) -> None:
     """Rows of: the first of four bins of chromaticity, the shares of the others, and brightness."""
-    u, v = log2(red / blue) * LN2, log2(green * green / (red * blue)) * (LN2 * 0.75**0.5)
+    u, v = tints_of(log2(red) * LN2, log2(green) * LN2, log2(blue) * LN2)
     squeeze = tuning.WIDEST_COLOUR / (simd.sqrt(u * u + v * v) + tuning.HALF_SATURATED)
     x, y = (
         clip(u * squeeze + (_SIDE - 1) / 2, 0.0, _SIDE - 1.001),

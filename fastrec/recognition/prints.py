@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastrec.imaging.colour import tints_of
 from fastrec.imaging.noise import noise_level
 from fastrec.imaging.pyramid import STEPS, WHITE, Pyramid, from_plane
 from fastrec.imaging.reading import frozen, grey_of
@@ -47,6 +48,14 @@ class Surroundings(NamedTuple):
     mask_step: float
     centre: complex
     spread: float
+
+
+class Source(NamedTuple):
+    """One plane of a `Print` as bytes, and the faintest feature in it."""
+
+    grey: np.ndarray
+    step: int
+    floor: float
 
 
 class Print(NamedTuple):
@@ -97,19 +106,19 @@ class Print(NamedTuple):
         features = features_of(self.pyramid.plane(step), floor)
         inner, worth = np.empty(len(features)), np.empty(len(features), np.float32)
         seen = Sighted(features, inner, np.empty((len(features), N_TINTS), np.int8))
-        count = _keep_best(self.surroundings, seen, (step, most, print_only), worth)
+        count = _keep_best(self.surroundings, seen, step, most, print_only, worth)
         return Sighted(features[:count], inner[:count], seen.tints[:count])
 
     def landmarks(self) -> tuple[np.ndarray, np.ndarray]:
         """As a view: `LANDMARK`s from the centre, at several distances and tilts, with tints."""
         plans, count = _plans(min(self.pyramid.shape)), 0
         most = sum(plan["most"].sum() for plan in plans.values())
-        kept = np.empty(most, LANDMARK), np.empty((most, N_TINTS), np.int8)
+        landmarks, tints = np.empty(most, LANDMARK), np.empty((most, N_TINTS), np.int8)
         easel = Easel.of(_bytes_of(self.pyramid, 1), tuning.SHORTENING**-tuning.TILT_ZOOM)
         for step, plan in plans.items():
-            grey = _bytes_of(self.pyramid, step)
-            count = _learn(self.surroundings, (grey, step, self.floor), plan, easel, kept, count)
-        return kept[0][:count].copy(), kept[1][:count].copy()
+            source = Source(_bytes_of(self.pyramid, step), step, self.floor)
+            count = _learn(self.surroundings, source, plan, easel, landmarks, tints, count)
+        return landmarks[:count].copy(), tints[:count].copy()
 
 
 @functools.cache
@@ -166,7 +175,7 @@ def _look_round(
         at = place + _SPOTS[spot].real * ahead + _SPOTS[spot].imag * aside
         colour = pixel_at(near.colours, _pixel(at, near.colour_step, near.colours.shape))
         simd.store(logs, 0, log2(colour + tuning.TINT_DARK) * (LN2 * TINT_UNIT))
-        warmth, green = logs[0] - logs[2], (2 * logs[1] - logs[0] - logs[2]) * 0.75**0.5
+        warmth, green = tints_of(logs[0], logs[1], logs[2])
         tints[spot] = round(min(max(warmth, -127), 127))
         tints[len(_SPOTS) + spot] = round(min(max(green, -127), 127))
     return _inner(near, place)
@@ -174,10 +183,10 @@ def _look_round(
 
 @kernel
 def _keep_best(
-    near: Surroundings, seen: Sighted, terms: tuple[int, int, bool], worth: np.ndarray
+    near: Surroundings, seen: Sighted, step: int, most: int, print_only: bool, worth: np.ndarray
 ) -> int:
     """Appraise the features, and move those with most contrast on the object to the front."""
-    (features, inner, tints), (step, most, print_only), count = seen, terms, 0
+    (features, inner, tints), count = seen, 0
     mask = near.mask.reshape(-1)
     for n in range(len(features)):
         place, ahead = from_plane(features[n].place, step), features[n].direction * step
@@ -196,17 +205,18 @@ def _keep_best(
 @kernel
 def _learn(
     near: Surroundings,
-    source: tuple[np.ndarray, int, float],  # a plane's bytes, its step, and the faintest feature
+    source: Source,
     plan: np.ndarray,
     easel: Easel,
-    kept: tuple[np.ndarray, np.ndarray],
+    landmarks: np.ndarray,
+    tints: np.ndarray,
     count: int,
 ) -> int:
     """Add each drawing's best landmarks, counted from the object's centre, and their tints.
 
     One call for many drawings leaves the GIL to the threads that teach other views.
     """
-    (grey, step, floor), (landmarks, tints), worth = source, kept, easel.room.response
+    (grey, step, floor), worth = source, easel.room.response
     for drawing in plan:
         sight = drawing.zoom, drawing.shortening, drawing.axis
         found = easel.landmarks[: draw_landmarks(grey, sight, floor, easel)]

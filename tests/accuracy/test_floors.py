@@ -47,7 +47,7 @@ CAMERA = {
     "Loose parts": Floor(96, 0),
     "Sprocket holes": Floor(99, 0, 1.15),
     "Screw heads, from three": Floor(95, 1),
-    "Stamped letters": Floor(98.5, 0, 0.9),
+    "Stamped letters": Floor(100, 0, 0.9),
     "Machine parts": Floor(100, 220, 1.3, 0.6),
     "Fading light": Floor(100, 0, 0.42, 0.12),
     "Growing blur": Floor(98, 0, 0.9, 0.25),

@@ -9,6 +9,7 @@ from scipy import ndimage
 from skimage import data
 
 from fastrec import Locator
+from fastrec.synthetic import Cutout
 from tests.scenes import assert_places, assert_pose, bar, painted, painted_alone, scene_of, spot
 
 POSE = 163.4, 118.7, 37
@@ -82,6 +83,14 @@ def test_a_periodic_scene_loses_no_matches_as_it_grows(square):
     locator = taught(boards[0][: 4 * square, : 4 * square])
     few, many = (len(locator.locate(board)) for board in boards)
     assert many > 3.5 * few > 0
+
+
+@pytest.mark.parametrize("angle", [20, 77, -130])
+def test_a_field_of_dots_is_not_placed_a_period_aside(angle):
+    rows, columns = np.indices((100, 100)) % 10 < 5
+    dots = Cutout.of(60.0 + 150 * (rows & columns), np.ones((100, 100), bool))
+    scene = scene_of((dots, pose := (243.2, 196.5, angle)), shape=(400, 480), ground="camera")
+    assert_places(taught(dots.image).locate(scene), [pose], 0.2)
 
 
 @pytest.mark.parametrize("stray", [-9999, 1e20])

@@ -21,7 +21,7 @@ def test_turntable_views_are_repainted():
     finder = functools.partial(fastrec_finder, teach=lambda _: locator)
     figures = measure(former.turntable_jobs(), finder)
     assert figures.found >= former.TURNTABLE_FOUND - 2 and figures.false <= 2
-    assert figures.pixels < 1.2 * former.TURNTABLE_PIXELS
+    assert figures.pixels < 1.15 * former.TURNTABLE_PIXELS
     lesson = locator.model_.lessons[1]
     (grey, mask), side = lesson.picture(), sample_solid("astronaut", lesson.viewpoint)
     top, left = int(lesson.corner.imag), int(lesson.corner.real)

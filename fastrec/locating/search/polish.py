@@ -113,9 +113,10 @@ def _placement(query: Query, final: np.ndarray, scored: np.ndarray) -> tuple[Pla
     """Also the gist steps by which the rim has moved since it was scored."""
     appearance = query.library.appearances[scored["view_number"].item()]
     origin, corner, is_tilted = appearance.origin, query.scene.corner, query.options.max_tilt > 0
-    layers, kind = _layers_of(appearance), (appearance.symmetry == 0, is_tilted)
-    facts = layers.layouts, appearance.gist, origin.place, kind
-    place, turn, moved, errors = _summary(final, scored, *facts)
+    layout, is_round = _layers_of(appearance).layouts, appearance.symmetry == 0
+    place, turn, moved, errors = _summary(
+        final, scored, layout, appearance.gist, origin.place, is_round, is_tilted
+    )
     if not is_tilted:
         return Placement(pose_under(place + corner, turn, origin), errors), moved
     pose, tilt = tilted_pose(matrix := final["matrix"][0], origin, corner)
@@ -139,7 +140,8 @@ def _summary(
     layout: np.ndarray,
     gist: np.ndarray,
     origin: complex,
-    kind: tuple[bool, bool],  # whether it is round, and whether it may be tilted
+    is_round: bool,
+    is_tilted: bool,
 ) -> tuple[complex, complex, float, Errors]:
     """A similarity's place and turn, the gist steps by which it moves the rim, and its errors.
 
@@ -148,6 +150,6 @@ def _summary(
     matrix, before = final[0].matrix, scored[0].matrix
     place, turn = place_of(matrix), _nearest_turn(matrix, layout[0])
     moved = abs(place - place_of(before)) + abs(turn - turn_of(before)) * layout[0].radius
-    moved += abs(bend_of(matrix) - bend_of(before)) * layout[0].radius if kind[1] else 0.0
-    errors = errors_of(final[0], layout[0], gist[0], origin, kind[0], kind[1])
+    moved += abs(bend_of(matrix) - bend_of(before)) * layout[0].radius if is_tilted else 0.0
+    errors = errors_of(final[0], layout[0], gist[0], origin, is_round, is_tilted)
     return place, turn, moved / (gist[0].step * abs(turn)), errors

@@ -7,6 +7,7 @@ import numpy as np
 from fastrec.geometry.motion import sizes_of
 from fastrec.jit.records import stacked
 from fastrec.locating import tuning
+from fastrec.locating.library import Library
 from fastrec.locating.search.hypotheses import PROPOSAL, hypotheses_of, shortlist
 from fastrec.locating.search.propose.anchoring import by_anchoring
 from fastrec.locating.search.propose.matching import by_matching
@@ -53,18 +54,22 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     # Votes hardly tell an object from its negative, so neither may crowd the other out.
     if query.options.polarity == "any":
         sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
-    kept = [
-        each.take(shortlist(each, library.radii, tuning.PER_PLACE, tuning.OUTCLASSED))
-        for each in sides
-    ]
+    kept = [_shortlisted(library, each, tuning.PER_PLACE, tuning.OUTCLASSED) for each in sides]
+    if library.has_patterns:
+        is_patterned = library.patterned[proposals["view_number"]]
+        tied = proposals.compress(is_patterned & (proposals["score"] > tuning.TIED_AGREEMENT))
+        kept.append(_shortlisted(library, tied, tuning.TIED_PER_PLACE, tuning.OUTCLASSED_TIE))
     if proposals["n_links"].any():  # a half-hidden object has few edges
         linked = proposals.compress(proposals["n_links"] >= tuning.MANY_LINKS[0])
         linked["score"] = linked["n_links"]
-        limits = tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS
-        kept.append(linked.take(shortlist(linked, library.radii, *limits)))
+        kept.append(_shortlisted(library, linked, tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS))
     best = stacked(kept)
     hypotheses = hypotheses_of(best["view_number"], best["matrix"])
     hypotheses["channel"], hypotheses["n_links"] = best["channel"], best["n_links"]
     hypotheses["edge_doubt"] = 1 - best["agreement"]
     hypotheses["is_steady"] = library.round[best["view_number"]]
     return hypotheses
+
+
+def _shortlisted(library: Library, some: np.ndarray, per_place: int, share: float) -> np.ndarray:
+    return some.take(shortlist(some, library.radii, per_place, share))

@@ -1,5 +1,7 @@
 """From the evidence of both forms to one score."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fastrec.jit import Record, inline, kernel, simd
@@ -11,6 +13,21 @@ from fastrec.locating.search.verify import chance, gist
 from fastrec.locating.search.verify.copies import rate_copy
 
 _GLANCE, _LOOK_AGAIN, _CLIMB = range(3)  # what `_compare_gists` is asked to do
+
+
+class _Views(NamedTuple):
+    """What scoring needs to know about each view."""
+
+    layouts: np.ndarray
+    gists: np.ndarray
+    solid: np.ndarray
+    near_misses: np.ndarray  # working space
+
+
+class _Terms(NamedTuple):
+    same_ground: bool
+    may_tilt: bool
+    hopeful: float  # the score from which a specimen may climb
 
 
 def screen(query: Query, batch: Batch) -> Batch:
@@ -32,13 +49,13 @@ def verify(query: Query, hypotheses: np.ndarray) -> None:
     """Score weighed hypotheses. One of another specimen may first climb to a better pose."""
     library, stack = query.library, query.library.stack
     near_misses = np.zeros(len(library.solid), np.intp)
-    terms = (
-        query.options.polarity == "same",
-        query.options.max_tilt > 0,
-        tuning.WORTH_CLIMBING * query.min_score,
+    terms = _Terms(
+        same_ground=query.options.polarity == "same",
+        may_tilt=query.options.max_tilt > 0,
+        hopeful=tuning.WORTH_CLIMBING * query.min_score,
     )
-    facts = stack.coarse.layouts, stack.gists, library.solid, near_misses
-    if not _score(hypotheses, facts, terms):
+    views = _Views(stack.coarse.layouts, stack.gists, library.solid, near_misses)
+    if not _score(hypotheses, views, terms):
         return
     doubtful = hypotheses["may_climb"].nonzero()[0]
     if len(doubtful) > 1:
@@ -53,7 +70,7 @@ def verify(query: Query, hypotheses: np.ndarray) -> None:
         cost=tuning.REFINEMENTS_A_CLIMB,
     )
     near_misses[:] = 0
-    _score(hypotheses, facts, terms)
+    _score(hypotheses, views, terms)
 
 
 def agreement_of(query: Query, hypothesis: np.ndarray) -> float:
@@ -115,9 +132,9 @@ def _as_specimen(hypothesis: Record, own: Record, n_near_misses: int, may_tilt: 
 
 
 @kernel
-def _score(hypotheses: np.ndarray, facts: tuple, terms: tuple[bool, bool, float]) -> bool:
+def _score(hypotheses: np.ndarray, views: _Views, terms: _Terms) -> bool:
     """Returns whether any hypothesis may gain by climbing."""
-    layouts, gists, solid, near_misses = facts
+    layouts, gists, solid, near_misses = views
     same_ground, may_tilt, hopeful = terms
     any_may_climb = False
     for index in range(len(hypotheses)):
