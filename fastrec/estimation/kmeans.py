@@ -52,8 +52,8 @@ def _k_means(
                     gap = simd.load(columns, dim * stride + at, LANES) - sums[cluster, dim] / count
                     squared += gap * gap
                 best, owner = simd.load(distances, at, LANES), simd.load(clusters, at, LANES)
-                simd.store(clusters, at, simd.where(squared < best, cluster, owner))
-                simd.store(distances, at, simd.minimum(squared, best))
+                simd.update(clusters, at, simd.where(squared < best, cluster, owner))
+                simd.update(distances, at, simd.minimum(squared, best))
         sums[:] = 0
         for point in range(n_points):
             sums[clusters[point], n_dims] += 1

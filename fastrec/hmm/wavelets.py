@@ -81,5 +81,5 @@ def _largest_coefficients(
             value = simd.absolute(value)
             for slot in range(at, largest.size, len(corners)):  # an insertion sort in each lane
                 held = simd.load(largest, slot, LANES)
-                simd.store(largest, slot, simd.maximum(held, value))
+                simd.update(largest, slot, simd.maximum(held, value))
                 value = simd.minimum(held, value)

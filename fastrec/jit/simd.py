@@ -47,6 +47,12 @@ class _VolatileLoad(ir.LoadInstr):
         buf[-1] = buf[-1].replace("load", "load volatile", 1)
 
 
+class _VolatileStore(ir.StoreInstr):
+    def descr(self, buf: list[str]) -> None:
+        super().descr(buf)
+        buf[-1] = buf[-1].replace("store", "store volatile", 1)
+
+
 def _instruction(function: Callable[..., Any]) -> Any:
     return intrinsic(prefer_literal=True)(function)
 
@@ -92,16 +98,23 @@ def load(_typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return vector(array, index, lanes), emit
 
 
-@_instruction
-def store(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write a vector to neighbouring elements."""
-    if array.dtype != vector.dtype or array.layout != "C":
-        return None
+def _storing(kind: type) -> Any:
+    def typer(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
+        if array.dtype != vector.dtype or array.layout != "C":
+            return None
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            address = _address(context, builder, signature, values, vector)
+            builder.store(values[2], address, align=1).__class__ = kind
 
-    return types.void(array, index, vector), emit
+        return types.void(array, index, vector), emit
+
+    return _instruction(typer)
+
+
+store = _storing(ir.StoreInstr)  # (array, index, vector): to neighbouring elements
+# The same where some lanes keep what was there. LLVM would mask the store, which is slow on AMD.
+update = _storing(_VolatileStore)
 
 
 @_instruction

@@ -153,4 +153,4 @@ def _compare(canvas: Canvas, tiles: np.ndarray, misfits: np.ndarray) -> None:
                 dots = simd.fma(simd.convert(theirs, np.float32), palette[number], dots)
             misfit = (simd.maximum(1 - dots * (1 / UNIT), 0) + tuning.COLOUR_FLOOR) * _TOLLS[lamp]
             held = simd.load(misfits, tile * _TILE, _TILE)
-            simd.store(misfits, tile * _TILE, simd.minimum(held, misfit))
+            simd.update(misfits, tile * _TILE, simd.minimum(held, misfit))
