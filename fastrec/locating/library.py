@@ -79,6 +79,7 @@ class Library:
         ]
         self.solid = np.array([each.fine is None for each in appearances])
         self.labels = label_numbers(view.label for view in views) or [0] * len(appearances)
+        self.n_labels = max(self.labels) + 1
         self.sources = [view.source for view in views] or list(range(len(appearances)))
         self.channels = np.array([each.channel for each in appearances])
         self.round = np.array([each.symmetry == 0 for each in appearances])

@@ -293,6 +293,7 @@ CLIMB_SPAN, CLIMB_ROUNDS = 0.5, 4  # in steps of the gist
 LEAST_DEVIATIONS = 2.6  # above chance, in a calm scene; lower finds more, and more by chance
 LEAST_AGREEMENT = 0.6  # however much an object can prove; look-alikes are no matter of chance
 NEAR_MISS = 1.7, 2.7  # deviations that show how much a scene gives by chance
+FEW_LABELS = 40  # beyond these the bar rises, as it does with a label's views
 FEW_MISSES, CHANCE_TAIL = 20, 0.45  # the bar rises by the tail times log(1 + misses / few)
 COPY_BAR, SMALL_PART_POWER = 0.5, 0.28  # the fit of a half-hidden copy; its rise as points grow few
 TINY_SIZES, TINY_AGREEMENT = (16, 28), 0.8  # pixels; so few show no difference between specimens

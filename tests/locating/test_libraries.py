@@ -127,3 +127,12 @@ def test_a_flat_top_is_found_between_the_sides_that_shear_it():
     for viewpoint in 15, 45, 105, 135:
         (match,) = locator.locate(scene_with([seen_from(viewpoint)], "gravel"))
         assert np.hypot(match.x - POSES[0][0], match.y - POSES[0][1]) < 6
+
+
+def test_among_many_labels_a_roundish_plate_does_not_pass_for_a_coin(monkeypatch):
+    locator = Locator().fit([sample_plate(156).image], ["plate"])
+    coins = photographed(sample_photograph("coins", (480, 640)), 3)
+    assert locator.locate(coins, min_score=0.45)
+    monkeypatch.setattr(locator.model_.library, "n_labels", 5000)
+    assert not locator.locate(coins, min_score=0.45)
+    assert locator.locate(scene_with([sample_plate(156)], "gravel"))

@@ -20,11 +20,17 @@ def deviations(hypothesis: Record, gist: Record) -> float:
     return math.atanh(agreement) * math.sqrt(gist.n_elements * hypothesis.seen)
 
 
+def surcharge(n_labels: int, may_tilt: bool) -> float:
+    """The deviations that a wide search adds: each label or tilt is another chance to be wrong."""
+    crowding = max(n_labels / tuning.FEW_LABELS, 1)
+    return tuning.VIEW_TAIL * math.log(crowding) + tuning.TILT_DEVIATIONS * may_tilt
+
+
 @inline
-def specimen_bar(hypothesis: Record, gist: Record, n_near_misses: int, may_tilt: bool) -> float:
+def specimen_bar(hypothesis: Record, gist: Record, n_near_misses: int, surcharge: float) -> float:
     """The agreement that is needed. Chance's tail falls about exponentially from near misses."""
     z = gist.least_deviations + tuning.CHANCE_TAIL * math.log(1 + n_near_misses / tuning.FEW_MISSES)
-    z += tuning.TILT_DEVIATIONS * may_tilt - tuning.ROUND_DISCOUNT * hypothesis.is_steady
+    z += surcharge - tuning.ROUND_DISCOUNT * hypothesis.is_steady
     bar = math.tanh(z / math.sqrt(gist.n_elements * hypothesis.seen + 1e-9))
     return min(max(bar, gist.least_agreement, gist.tiny_agreement), tuning.HIGHEST_BAR)
 

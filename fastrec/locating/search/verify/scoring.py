@@ -27,6 +27,7 @@ class _Views(NamedTuple):
 class _Terms(NamedTuple):
     same_ground: bool
     may_tilt: bool
+    surcharge: float  # on a specimen's deviations
     hopeful: float  # the score from which a specimen may climb
 
 
@@ -52,6 +53,7 @@ def verify(query: Query, hypotheses: np.ndarray) -> None:
     terms = _Terms(
         same_ground=query.options.polarity == "same",
         may_tilt=query.options.max_tilt > 0,
+        surcharge=chance.surcharge(library.n_labels, query.options.max_tilt > 0),
         hopeful=tuning.WORTH_CLIMBING * query.min_score,
     )
     views = _Views(stack.coarse.layouts, stack.gists, library.solid, near_misses)
@@ -100,7 +102,7 @@ def _compare_gists(
         ):
             continue
         if task == _CLIMB:
-            enough = chance.specimen_bar(hypothesis, own, 0, False) + tuning.ZOOM_MARGIN
+            enough = chance.specimen_bar(hypothesis, own, 0, 0.0) + tuning.ZOOM_MARGIN
             gist.climb(own, level, hypothesis.matrix, hypothesis.is_steady, enough, fields)
         verdict = gist.compare(own, level, hypothesis.matrix, fields)
         hypothesis.agreement, hypothesis.in_common = verdict.agreement, verdict.in_common
@@ -126,16 +128,18 @@ def _rate_copies(
 
 
 @inline
-def _as_specimen(hypothesis: Record, own: Record, n_near_misses: int, may_tilt: bool) -> float:
+def _as_specimen(hypothesis: Record, own: Record, n_near_misses: int, surcharge: float) -> float:
     agreement = hypothesis.agreement - tuning.BARE_SPECIMEN_COST * hypothesis.bareness
-    return chance.score_of(agreement, chance.specimen_bar(hypothesis, own, n_near_misses, may_tilt))
+    return chance.score_of(
+        agreement, chance.specimen_bar(hypothesis, own, n_near_misses, surcharge)
+    )
 
 
 @kernel
 def _score(hypotheses: np.ndarray, views: _Views, terms: _Terms) -> bool:
     """Returns whether any hypothesis may gain by climbing."""
     layouts, gists, solid, near_misses = views
-    same_ground, may_tilt, hopeful = terms
+    same_ground, may_tilt, surcharge, hopeful = terms
     any_may_climb = False
     for index in range(len(hypotheses)):
         view = hypotheses[index].view_number
@@ -155,7 +159,7 @@ def _score(hypotheses: np.ndarray, views: _Views, terms: _Terms) -> bool:
         if not solid[view]:  # the strong edges must bear it out
             as_copy *= min(hypothesis.in_common / tuning.IN_COMMON, 1.0)
         as_specimen = (
-            0.0 if solid[view] else _as_specimen(hypothesis, own, near_misses[view], may_tilt)
+            0.0 if solid[view] else _as_specimen(hypothesis, own, near_misses[view], surcharge)
         )
         hypothesis.score = max(as_copy, as_specimen)
         if as_specimen > as_copy:  # it is whole, so it explains all of its patches
