@@ -25,6 +25,7 @@ def compile_everything() -> None:
     answer(Locator().fit([image], [0]), image, is_drawn=True, max_tilt=30)
     plates = [sample_plate(seed).image for seed in range(_N_PLATES)]
     Locator().fit([*plates, sample_print(0).image], range(_N_PLATES + 1)).near_misses(plates[0])
+    Locator().fit([image] * 2, [0] * 2, viewpoints=[0, 180]).locate(image)
     Locator().fit(_snapshots(tinted), [0] * _N_SNAPSHOTS).locate(wide)
     for recognizer in Recognizer(), Recognizer.paper():
         recognizer.fit([image, tinted], range(2))

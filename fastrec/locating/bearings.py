@@ -12,6 +12,7 @@ from fastrec.jit import Record, kernel, simd, subroutine
 from fastrec.jit.maths import squared
 from fastrec.locating import tuning
 from fastrec.locating.appearance import N_EDGE_POINTS
+from fastrec.parallel import even_slices, thread_map
 
 N_BEARINGS, N_ORIENTATIONS = 64, 8
 # `place` and `normal` are the anchor's, in the view. Each `orientation` is one bit.
@@ -35,7 +36,10 @@ def anchors_of(views: np.ndarray, edge_points: np.ndarray, steps: np.ndarray) ->
     """The `ANCHOR`s of some views, each facing both ways, as an outline's sign is unknown."""
     anchors = np.zeros((len(views), 2 * tuning.ANCHORS), ANCHOR)
     anchors["view_number"] = views[:, None]
-    _fill(edge_points[views], steps[views], anchors)
+    thread_map(
+        lambda part: _fill(edge_points[views[part]], steps[views[part]], anchors[part]),
+        even_slices(len(views)),
+    )
     return anchors.ravel()
 
 

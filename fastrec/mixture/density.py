@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from fastrec.jit import inline, kernel, simd
+from fastrec.jit import inline, kernel, simd, subroutine
 from fastrec.jit.maths import LN2, exp2, log2
 from fastrec.jit.simd import LANES, Vector
 from fastrec.mixture.fitting import AREA, COV_XY, MEAN_X, MEAN_Y, VAR_X, VAR_Y
@@ -73,6 +73,51 @@ def log_likelihood(
     return result
 
 
+@subroutine
+def _project(mixtures: np.ndarray, axis: int, angle: float, terms: np.ndarray) -> None:
+    """Each component's marginal along an axis: its peak, its mean and its exponent's factor."""
+    (n_levels, _, n_components), cos, sin = mixtures.shape, math.cos(angle), math.sin(angle)
+    a, b = (cos, sin) if axis == X else (-sin, cos)
+    for level in range(n_levels):
+        for first in range(0, n_components, LANES):
+            mean = _row(mixtures, level, MEAN_X, first) * a
+            mean += _row(mixtures, level, MEAN_Y, first) * b
+            variance = _row(mixtures, level, VAR_X, first) * (a * a)
+            variance += _row(mixtures, level, COV_XY, first) * (2 * a * b)
+            variance += _row(mixtures, level, VAR_Y, first) * (b * b)
+            peak = _row(mixtures, level, AREA, first) / simd.sqrt(variance * (2 * math.pi))
+            at = 3 * (level * n_components + first)
+            simd.store(terms, at, peak)
+            simd.store(terms, at + LANES, mean)
+            simd.store(terms, at + 2 * LANES, (-0.5 / LN2) / variance)
+
+
+@inline
+def _marginal(terms: np.ndarray, n_components: int, level: int, coordinate: float) -> float:
+    density = simd.full(0, np.float32, LANES)
+    for first in range(0, n_components, LANES):
+        at = 3 * (level * n_components + first)
+        gap = coordinate - simd.load(terms, at + LANES, LANES)
+        exponent = gap * gap * simd.load(terms, at + 2 * LANES, LANES)
+        density += simd.load(terms, at, LANES) * exp2(simd.maximum(exponent, -60))
+    return simd.total(density)
+
+
+@subroutine
+def tabulate_marginal(
+    mixtures: np.ndarray, angle: float, radius: float, span: float, table: np.ndarray
+) -> None:
+    """Fill (levels, whole vectors) with the log density of y, from -radius to radius."""
+    terms, (n_levels, size) = simd.scratch(_TABLE, np.float32), table.shape
+    _project(mixtures, np.intp(Y), angle, terms)
+    for level in range(n_levels):
+        for entry in range(size):
+            y = (2 * entry / (size - 1) - 1) * radius
+            table[level, entry] = _marginal(terms, mixtures.shape[2], level, y)
+    for at in range(0, table.size, LANES):
+        simd.store(table, at, log2(simd.load(table, at, LANES) + OUTLIER * span) * LN2)
+
+
 @kernel
 def marginal_log_likelihood(
     mixtures: np.ndarray, samples: np.ndarray, axis: int, angle: float, shift: float, span: float
@@ -81,33 +126,12 @@ def marginal_log_likelihood(
 
     The other coordinate is integrated out; outliers cover `span` pixels of it.
     """
-    n_levels, _, n_components = mixtures.shape
     terms, densities = simd.scratch(_TABLE, np.float32), simd.scratch(LANES, np.float32)
-    cos, sin = math.cos(angle), math.sin(angle)
-    a, b = (cos, sin) if axis == X else (-sin, cos)
-    for level in range(n_levels):
-        for first in range(0, n_components, LANES):
-            mean = (
-                _row(mixtures, level, MEAN_X, first) * a + _row(mixtures, level, MEAN_Y, first) * b
-            )
-            variance = _row(mixtures, level, VAR_X, first) * (a * a)
-            variance += _row(mixtures, level, COV_XY, first) * (2 * a * b)
-            variance += _row(mixtures, level, VAR_Y, first) * (b * b)
-            peak = _row(mixtures, level, AREA, first) / simd.sqrt(variance * (2 * math.pi))
-            at = 3 * (level * n_components + first)
-            simd.store(terms, at, peak)
-            simd.store(terms, at + LANES, mean + shift)
-            simd.store(terms, at + 2 * LANES, (-0.5 / LN2) / variance)
-
+    _project(mixtures, axis, angle, terms)
     result = 0.0
     for start in range(0, samples.shape[1], LANES):
         for sample in range(start, start + LANES):
-            density = simd.full(0, np.float32, LANES)
-            for first in range(0, n_components, LANES):
-                at = 3 * (int(samples[LEVEL, sample]) * n_components + first)
-                gap = samples[axis, sample] - simd.load(terms, at + LANES, LANES)
-                exponent = gap * gap * simd.load(terms, at + 2 * LANES, LANES)
-                density += simd.load(terms, at, LANES) * exp2(simd.maximum(exponent, -60))
-            densities[sample - start] = simd.total(density)
+            level, coordinate = int(samples[LEVEL, sample]), samples[axis, sample] - shift
+            densities[sample - start] = _marginal(terms, mixtures.shape[2], level, coordinate)
         result += _sum_of_logs(densities, OUTLIER * span, samples, start)
     return result

@@ -1,11 +1,20 @@
 """Section 4: the structure of a level's mixture by k-means, and its parameters by EM."""
 
+import math
+
 import numpy as np
 
 from fastrec.estimation.kmeans import k_means
+from fastrec.jit import inline, kernel, simd
+from fastrec.jit.maths import LN2, exp2, log2
+from fastrec.jit.simd import LANES, Vector, padded
 
 AREA, MEAN_X, MEAN_Y, VAR_X, COV_XY, VAR_Y = range(6)  # the rows of a mixture
 
+MAX_COMPONENTS = 128
+_ROOM = MAX_COMPONENTS * LANES
+_LEAST_GAIN = 5e-4  # nats a point
+_NEGLIGIBLE = -60  # an exponent of two
 _MAX_POINTS = 50_000
 _MAX_ITERATIONS = 50
 _SMALL_CLUSTER = 0.25  # of the average size
@@ -16,22 +25,19 @@ def fit_mixture(points: np.ndarray, n_components: int) -> np.ndarray:
     """A (6, n) mixture for complex points, whose `AREA` row holds weights that sum to one."""
     if len(points) > _MAX_POINTS:
         points = np.random.default_rng(0).choice(points, _MAX_POINTS, replace=False)
-    x, y = points.real, points.imag
-    monomials = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y])
-    clusters = merged_clusters(points, n_components)
-    shares = np.eye(clusters.max() + 1)[:, clusters]
-    previous = -np.inf
+    clusters, x, y = merged_clusters(points, n_components), points.real, points.imag
+    monomials = np.ones_like(x), x, y, x * x, x * y, y * y
+    mixture = _from_moments(np.array([np.bincount(clusters, e) for e in monomials]) / len(points))
+    columns, previous = np.zeros((3, padded(len(points))), np.float32), -np.inf
+    columns[:, : len(points)] = x, y, monomials[0] / len(points)
     for _ in range(_MAX_ITERATIONS):
-        mixture = _from_moments(monomials @ shares.T / len(points))
-        shares = _coefficients(mixture).T @ monomials
-        peak = shares.max(axis=0)
-        shares = np.exp(np.maximum(shares - peak, -60))
-        density = shares.sum(axis=0)
-        shares /= density
-        likelihood = np.mean(peak + np.log(density))
-        if likelihood - previous < 5e-4:
+        moments = np.zeros((mixture.shape[1], len(mixture), LANES), np.float32)
+        likelihood = _expect(mixture, columns, moments)
+        if likelihood - previous < _LEAST_GAIN:
             break
-        previous = likelihood
+        means, previous = mixture[[MEAN_X, MEAN_Y]], likelihood
+        mixture = _from_moments(moments.sum(axis=2, dtype=float).T)
+        mixture[[MEAN_X, MEAN_Y]] += means
     return mixture
 
 
@@ -55,11 +61,44 @@ def _from_moments(moments: np.ndarray) -> np.ndarray:
     return np.stack([moments[0], x, y, *spreads])
 
 
-def _coefficients(mixture: np.ndarray) -> np.ndarray:
-    """Each weighted log density as a combination of 1, x, y, xx, xy and yy."""
-    weight, x, y, var_x, cov, var_y = mixture
-    determinant = var_x * var_y - cov * cov
-    a, b, c = var_y / determinant, -cov / determinant, var_x / determinant
-    pull_x, pull_y = a * x + b * y, b * x + c * y
-    constant = np.log(weight / (2 * np.pi * np.sqrt(determinant))) - (x * pull_x + y * pull_y) / 2
-    return np.stack([constant, pull_x, pull_y, -a / 2, -b, -c / 2])
+@inline
+def _gaps(mixture: np.ndarray, number: int, columns: np.ndarray, at: int) -> tuple[Vector, Vector]:
+    x, y = simd.load(columns[0], at, LANES), simd.load(columns[1], at, LANES)
+    return x - mixture[MEAN_X, number], y - mixture[MEAN_Y, number]
+
+
+@kernel
+def _expect(mixture: np.ndarray, columns: np.ndarray, moments: np.ndarray) -> float:
+    """The E step over rows of x, y and weight, with points in the lanes.
+
+    It adds each component's moments about its mean, and returns the mean log-likelihood.
+    """
+    count, likelihood = mixture.shape[1], 0.0
+    log_peaks, shares = simd.scratch(MAX_COMPONENTS, np.float64), simd.scratch(_ROOM, np.float32)
+    factors = simd.scratch(MAX_COMPONENTS, np.float64)
+    for n in range(count):
+        determinant = mixture[VAR_X, n] * mixture[VAR_Y, n] - mixture[COV_XY, n] ** 2
+        log_peaks[n] = math.log2(mixture[AREA, n] / (2 * math.pi * math.sqrt(determinant)))
+        factors[n] = -0.5 / (LN2 * determinant)
+    for at in range(0, columns.shape[1], LANES):
+        peak, density = simd.full(-np.inf, np.float32, LANES), simd.zeros()
+        for n in range(count):
+            x, y = _gaps(mixture, n, columns, at)
+            squared = (x * mixture[VAR_Y, n] - y * (2 * mixture[COV_XY, n])) * x
+            exponent = (squared + y * y * mixture[VAR_X, n]) * factors[n] + log_peaks[n]
+            simd.store(shares, n * LANES, exponent)
+            peak = simd.maximum(peak, exponent)
+        for n in range(count):
+            share = exp2(simd.maximum(simd.load(shares, n * LANES, LANES) - peak, _NEGLIGIBLE))
+            simd.store(shares, n * LANES, share)
+            density += share
+        weight = simd.load(columns[2], at, LANES)
+        likelihood += simd.total((peak + log2(density)) * weight) * LN2
+        weight /= density
+        for n in range(count):
+            x, y = _gaps(mixture, n, columns, at)
+            share, to = simd.load(shares, n * LANES, LANES) * weight, n * len(mixture) * LANES
+            for term in share, share * x, share * y, share * x * x, share * x * y, share * y * y:
+                simd.store(moments, to, simd.load(moments, to, LANES) + term)
+                to += LANES
+    return likelihood

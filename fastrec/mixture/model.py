@@ -15,10 +15,10 @@ from fastrec.geometry.uncertainty import standard_errors
 from fastrec.imaging.backdrop import content_of
 from fastrec.lessons import Lesson, Material
 from fastrec.mixture import caching, density, search
-from fastrec.mixture.fitting import AREA
+from fastrec.mixture.fitting import AREA, MAX_COMPONENTS
 from fastrec.mixture.poses import N_ANGLES, Limits, pose_of
 from fastrec.mixture.quantiser import Quantiser
-from fastrec.mixture.samples import Samples, pack, sample_grid
+from fastrec.mixture.samples import Samples, sample_grid
 from fastrec.mixture.teaching import LevelObject, fitted, points_of
 from fastrec.parallel import even_slices, thread_map
 from fastrec.parallel.batches import stream
@@ -57,7 +57,7 @@ class LevelModel:
         for name, low, high in (
             ("n_samples", 4, 10**6),
             ("n_levels", 2, 16),
-            ("n_components", 1, 128),
+            ("n_components", 1, MAX_COMPONENTS),
         ):
             value = getattr(self, name)
             if not isinstance(value, int | np.integer) or not low <= value <= high:
@@ -201,10 +201,9 @@ class LevelModel:
         tables = np.empty(
             (len(self.objects), N_ANGLES, self.n_levels - 1, search.TABLE_SIZE), np.float32
         )
-        for known, table in zip(self.objects, tables, strict=True):
-            search.tabulate(known.mixtures, known.radius, pack(0, 0, np.zeros(1), 1), table)
-        radii = np.array([each.radius for each in self.objects])
-        return np.stack([each.mixtures for each in self.objects]), tables, radii
+        mixtures = np.stack([each.mixtures for each in self.objects])
+        search.tabulate(mixtures, radii := np.array([e.radius for e in self.objects]), tables)
+        return mixtures, tables, radii
 
     def _local_maxima(
         self, samples: Samples, shape: tuple[int, ...], options: SearchOptions

@@ -14,6 +14,7 @@ from fastrec.mixture.density import (
     Y,
     log_likelihood,
     marginal_log_likelihood,
+    tabulate_marginal,
 )
 from fastrec.mixture.poses import ANGLE_STEP, N_ANGLES, N_SHIFTS, Limits, beyond, shift_at
 
@@ -39,13 +40,12 @@ class Problem(NamedTuple):
 
 
 @kernel
-def tabulate(mixtures: np.ndarray, radius: float, probe: np.ndarray, table: np.ndarray) -> None:
-    """Fill (N_ANGLES, levels, TABLE_SIZE) with the log marginal of y from -radius to radius."""
-    for angle, level, entry in np.ndindex(table.shape):
-        probe[Y, 0], probe[LEVEL, 0] = (2 * entry / (TABLE_SIZE - 1) - 1) * radius, level
-        table[angle, level, entry] = marginal_log_likelihood(
-            mixtures, probe, Y, angle * ANGLE_STEP, 0.0, SPAN * radius
-        )
+def tabulate(mixtures: np.ndarray, radii: np.ndarray, tables: np.ndarray) -> None:
+    """Fill (objects, N_ANGLES, levels, TABLE_SIZE) with the log marginals of y."""
+    for index in range(len(mixtures)):
+        for angle in range(N_ANGLES):
+            radius, table = radii[index], tables[index, angle]
+            tabulate_marginal(mixtures[index], angle * ANGLE_STEP, radius, SPAN * radius, table)
 
 
 @subroutine

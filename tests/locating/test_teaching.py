@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from fastrec import Locator, Pose
+from fastrec.locating import tuning
+from fastrec.locating.teaching import turntables
 from fastrec.synthetic import Cutout, sample_solid
 from tests.scenes import assert_pose, scene_of
 
@@ -100,3 +102,24 @@ def test_a_bad_later_image_is_named_by_its_place_in_the_call(objects):
     with pytest.raises(ValueError, match=r"images\[1\]: it has no contrast above"):
         locator.partial_fit([objects["cup"].image, noise], [0, 0])
     assert len(locator.model_.lessons) == 1
+
+
+@pytest.mark.parametrize("apart", [3, 25])
+def test_the_likeness_of_two_sides_agrees_with_its_slow_twin(apart):
+    images, poses = (
+        [sample_solid("astronaut", at).image for at in (0, apart)],
+        [(60, 70, 0), (61, 70, 2)],
+    )
+    library = Locator().fit(images, [0, 0], None, poses, [0, apart]).model_.library
+
+    def in_object(view):
+        (x, y, normal_x, normal_y, _), origin = view.edge_points[0], view.origin
+        return origin.to_object(x + 1j * y), (normal_x + 1j * normal_y) / origin.turn
+
+    (here, normals), (there, others) = map(in_object, library.appearances)
+    gaps = (there - here[:, None]) * normals[:, None].conj() / library.appearances[0].step
+    near = (abs(gaps.real) < tuning.ALIKE_ACROSS) & (abs(gaps.imag) < tuning.ALIKE_ALONG)
+    near &= abs((others * normals[:, None].conj()).imag) < tuning.ALIKE_SINE
+    expected = near.any(axis=1).mean()
+    assert 0 < expected < 1
+    assert turntables._likeness(*library.appearances) == pytest.approx(expected, abs=0.01)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal, norm
 
 from fastrec.jit.simd import padded
-from fastrec.mixture import density
+from fastrec.mixture import density, fitting, search
 from fastrec.mixture.fitting import fit_mixture, merged_clusters
 from fastrec.mixture.samples import pack
 
@@ -37,6 +38,39 @@ def test_the_density_and_its_marginals_agree_with_scipy(n_levels, n_components, 
     ]
     found.append(density.log_likelihood(mixtures, samples, angle, *shift))
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-3)
+
+
+def random_mixture(rng, count):
+    means, roots = rng.normal(0, 9, (count, 2)), rng.normal(0, 3, (count, 2, 2))
+    covars = roots @ roots.mT + np.eye(2)
+    rows = [rng.dirichlet(np.ones(count)), *means.T, *covars.reshape(-1, 4).T[[0, 1, 3]]]
+    return np.array(rows), list(map(multivariate_normal, means, covars))
+
+
+@given(st.integers(1, 20), st.integers(2, 40))
+def test_the_e_step_agrees_with_scipy(n_components, n_points):
+    mixture, gaussians = random_mixture(rng := np.random.default_rng(n_points), n_components)
+    points, columns = rng.normal(0, 9, (n_points, 2)), np.zeros((3, padded(n_points)), np.float32)
+    columns[:, :n_points] = *points.T, np.full(n_points, 1 / n_points)
+    logs = np.log(mixture[0, :, None]) + [each.logpdf(points) for each in gaussians]
+    shares, (x, y) = softmax(logs, axis=0), points.T[:, None] - mixture[1:3, :, None]
+    expected = [(shares * each).mean(axis=1) for each in (1, x, y, x * x, x * y, y * y)]
+    moments = np.zeros((n_components, 6, 16), np.float32)
+    likelihood = fitting._expect(mixture, columns, moments)
+    assert likelihood == pytest.approx(logsumexp(logs, axis=0).mean(), rel=1e-4)
+    np.testing.assert_allclose(moments.sum(axis=2).T, expected, rtol=1e-3, atol=1e-3)
+
+
+def test_the_table_holds_the_marginal_of_y(rng):
+    mixtures = np.array([random_mixture(rng, 16)[0] for _ in range(2)], np.float32)
+    tables = np.empty((1, search.N_ANGLES, 2, search.TABLE_SIZE), np.float32)
+    search.tabulate(mixtures[None], np.array([20.0]), tables)
+    for angle, level, entry in rng.integers(tables.shape[1:], size=(20, 3)):
+        sample = pack(0, np.linspace(-20, 20, search.TABLE_SIZE)[entry], np.array([level]), 1)
+        expected = density.marginal_log_likelihood(
+            mixtures, sample, density.Y, angle * search.ANGLE_STEP, 0.0, search.SPAN * 20
+        )
+        assert tables[0, angle, level, entry] == pytest.approx(expected, abs=1e-4)
 
 
 def test_em_recovers_two_correlated_gaussians(rng):

@@ -4,8 +4,10 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from fastrec.jit import kernel, simd
+from fastrec.jit.simd import LANES
 from fastrec.locating import tuning
-from fastrec.locating.appearance import Appearance
+from fastrec.locating.appearance import N_EDGE_POINTS, Appearance
 from fastrec.locating.library import Turntables
 from fastrec.repertoire import View
 
@@ -46,15 +48,27 @@ def _last_alike(ring: list[Appearance], start: int) -> int:
 
 def _likeness(first: Appearance, second: Appearance) -> float:
     """The share of one view's edge points that the other has too."""
-    (here, normals), (there, others) = _edges(first), _edges(second)
-    gaps = (there - here[:, None]) * normals[:, None].conj() / first.step
-    near = (np.abs(gaps.real) < tuning.ALIKE_ACROSS) & (np.abs(gaps.imag) < tuning.ALIKE_ALONG)
-    parallel = np.abs((others * normals[:, None].conj()).imag) < tuning.ALIKE_SINE
-    return float((near & parallel).any(axis=1).mean())
+    place = first.origin.to_image(second.origin.to_object(0))
+    turn = first.origin.turn / second.origin.turn
+    return _shared_edges(second.edge_points, place, turn, first.edge_points, first.step)
 
 
-def _edges(appearance: Appearance) -> tuple[np.ndarray, np.ndarray]:
-    """Positions and normals in the object's frame."""
-    points, origin = appearance.edge_points[0], appearance.origin
-    normals = points["normal_x"] + 1j * points["normal_y"]
-    return origin.to_object(points["x"] + 1j * points["y"]), normals / origin.turn
+@kernel
+def _shared_edges(
+    theirs: np.ndarray, place: complex, turn: complex, ours: np.ndarray, step: int
+) -> float:
+    """For arrays of one record. Their points z lie at place + turn z among ours."""
+    own, other, count = ours[0], theirs[0], 0
+    for n in range(N_EDGE_POINTS):
+        point = (complex(own.x[n], own.y[n]) - place) * turn.conjugate()
+        normal, is_shared = complex(own.normal_x[n], own.normal_y[n]) * turn.conjugate(), False
+        for at in range(0, N_EDGE_POINTS, LANES):
+            x = simd.load(other.x, at, LANES) - point.real
+            y = simd.load(other.y, at, LANES) - point.imag
+            sine = simd.load(other.normal_y, at, LANES) * normal.real
+            sine -= simd.load(other.normal_x, at, LANES) * normal.imag
+            across = simd.absolute(x * normal.real + y * normal.imag) < tuning.ALIKE_ACROSS * step
+            along = simd.absolute(y * normal.real - x * normal.imag) < tuning.ALIKE_ALONG * step
+            is_shared |= simd.any_lane(across & along & (simd.absolute(sine) < tuning.ALIKE_SINE))
+        count += is_shared
+    return count / N_EDGE_POINTS
