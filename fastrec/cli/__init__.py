@@ -1,5 +1,6 @@
 """The `fastrec` command. The library is imported only once a command needs it."""
 
+import gc
 import io
 import os
 import sys
@@ -24,3 +25,5 @@ def main() -> None:
     except (ValueError, TypeError, OSError, ClusterError) as error:
         complain(error)
         sys.exit(1)
+    finally:
+        gc.freeze()  # collecting at exit would add a fifth to a short command's time
