@@ -116,9 +116,8 @@ def _centroids(image: np.ndarray, cells: _Cells, reach: int) -> np.ndarray:
     shares *= ndimage.maximum_filter(core, (1, _BLUR_SPAN, _BLUR_SPAN))
     pull = np.vecdot(shares.sum(1), x[:, 0]) + 1j * np.vecdot(shares.sum(2), y[..., 0])
     is_cut_off = (core & ~is_inner).any((1, 2))
-    return np.where(
-        is_cut_off, np.nan, near.ravel() + pull.astype(complex) * (1 / shares.sum((1, 2)))
-    )
+    centroids = near.ravel() + pull.astype(complex) * (1 / shares.sum((1, 2)))
+    return np.where(is_cut_off, np.nan, centroids)
 
 
 def _ground(greys: np.ndarray, ring: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:

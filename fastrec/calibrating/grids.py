@@ -9,7 +9,7 @@ from fastrec.errors import BadImage
 
 _FEWEST, _LEAST_FILL = 12, 0.3  # dots, and their share of the cells within their bounds
 _WORST_ERROR = 0.03  # RMS, in steps of the grid
-_FULL_COVER = 0.7  # of the image; other candidates would add little
+_FULL_COVER = 0.85  # of the image; other candidates would add little
 _OUTLIER = 5  # median errors; such a dot is smudged
 _RIM = np.exp(2j * np.pi * np.arange(24) / 24)
 _NO_GRID = (

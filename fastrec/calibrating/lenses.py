@@ -12,6 +12,7 @@ from fastrec.geometry.motion import matrix_of
 
 _CENTRE, _TERMS = slice(8, 10), slice(10, None)  # among the unknowns
 _CENTRE_PULL = 0.1  # pixels of misfit that it costs to move the lens's centre by a radius
+_FARTHEST_POINT = 1.5  # radii from that centre
 _MOST_STEPS = 60
 
 
@@ -34,8 +35,12 @@ def refined(homography: np.ndarray, pixels: np.ndarray, world: np.ndarray, n_ter
         return np.vstack([slopes.real, slopes.imag, pull])
 
     values = least_squares(misfits, start, jacobian, method="lm", max_nfev=_MOST_STEPS).x
-    centre, lens = middle + radius * complex(*values[_CENTRE]), tuple(values[_TERMS].tolist())
-    return Camera(outward @ np.append(values[:8], 1).reshape(3, 3), centre, radius, lens)
+    homography = outward @ np.append(values[:8], 1).reshape(3, 3)
+    # A camera trusts its lens for only so many radii, which must take in all points.
+    centre = middle + radius * complex(*values[_CENTRE])
+    growth = max(float(np.abs(pixels - centre).max()) / (_FARTHEST_POINT * radius), 1)
+    lens = values[_TERMS] * growth ** (2 * np.arange(1, n_terms + 1))
+    return Camera(homography, centre, radius * growth, tuple(lens.tolist()))
 
 
 def _predicted(values: np.ndarray, world: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

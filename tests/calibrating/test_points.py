@@ -134,3 +134,11 @@ def test_the_slopes_of_a_lens_are_those_of_its_pixels(rng):
     ]
     slopes = lenses._predicted(values, world)[1]
     np.testing.assert_allclose(slopes, np.transpose(changes) / 2e-6, atol=1e-6)
+
+
+def test_points_in_one_corner_of_the_view_still_show_the_lens():
+    pixels = np.dstack(np.meshgrid(np.linspace(20, 220, 10), np.linspace(20, 170, 10))).reshape(
+        -1, 2
+    )
+    calibration = Calibration.from_points(pixels, world := Pinhole().world_of(pixels))
+    assert np.abs(calibration.to_pixels(world) - pixels).max() < 0.05
