@@ -165,7 +165,7 @@ MIN_AGREEMENT = 0.25  # share of edges that agree, at the default minimum score
 SAME_POSE, SAME_PLACE = 0.06, 0.35  # in radii of the object
 PER_PLACE, OUTCLASSED = 4, 0.7  # proposals kept at a place, down to this share of the best
 # A pattern fits about as well a period aside, so more are kept of those that agree this well.
-TIED_AGREEMENT, TIED_PER_PLACE, OUTCLASSED_TIE = 0.45, 48, 0.8
+TIED_AGREEMENT, TIED_PER_PLACE, OUTCLASSED_TIE = 0.45, 120, 0.7
 PATTERNED = 2.8  # voting steps in a step of the gist, from which a view is taken for a pattern
 ECHOING_SCORE, ECHO_SHARE, ECHO_REACH = 0.9, 0.5, 0.8  # its echoes score less, within these radii
 HOPEFUL_LEADER, HOPEFUL_SIDE = 0.8, 0.9  # of the minimum score, for related views to be tried
@@ -283,6 +283,7 @@ OTHER_GROUND = 0.5  # what an outline of the opposite sign counts for
 COMMON_EDGE = 0.4  # agreement from which an edge begins to count as shared
 HOPEFUL_AGREEMENT = 0.7  # of the least, for a proposal to be refined as a specimen
 IN_COMMON = 0.18  # of a gist's edges, for refining to be worth it; more loses covers
+CHANCE_EDGES = 0.4  # snapped edges that agree beyond this share count as in common
 HOPEFUL_COPY = 0.49  # the same for the agreements of its gist and its snapped edges together
 WORTH_CLIMBING, CLIMBERS = 0.8, 2  # of the minimum score, and how many at a place
 CLIMB_FROM_STEP, CLEAR_SCORE = 2, 0.6  # a finer gist adds nothing to `refine`, except near the bar
@@ -351,6 +352,7 @@ PARALLAX_ERROR = 25  # for each pixel of the rim's deformation, times the square
 DEFORMED_TURN = 0.1  # radians for each unit of deformation, which turns each axis differently
 LIKELY_ANGLE = 0.02  # odds from which another angle counts in the standard errors
 SAME_VIEW = 0.97  # a score from which a scene is taken to show the very view
+NEIGHBOUR_GAP = 0.18  # radii between two such poses, from which the worse fit has much less say
 SAME_TURN = 0.5  # radians between the poses of two views that may be interpolated
 
 # Dividing the work

@@ -26,6 +26,7 @@ from fastrec.results import Match, NearMiss
 AGREES, DISAGREES, MISSED = (40, 255, 90), (255, 40, 70), (255, 255, 255)
 _LONGEST_SIDE = 2000  # pixels; a larger scene is shrunk
 _LEAST_KEY_WIDTH, _MOST_KEYS = 320, 24
+_TAGGED = 2  # users of a pixel under a tag, so that no match takes it back as its own
 _AXIS = 0.25  # of the taught image's shorter side
 
 
@@ -111,13 +112,13 @@ def _place_tags(picture: np.ndarray, tags: list[np.ndarray], outlines: list[np.n
         y = min(max((top + bottom - height) // 2, 0), len(picture) - height)
         spots = [(x, top - height), (x, bottom), (right, y), (left - width, y)]
         if right - left > 3 * width:  # so large that its own tag hides little of it
-            n_users[top : top + height, left : left + width] -= 1
+            n_users[top : min(top + height, bottom), left : left + width] -= 1
             spots.append((left, top))
         for x, y in spots:
             window = n_users[max(y, 0) : y + height, max(x, 0) : x + width]
             if window.shape == (height, width) and min(x, y) >= 0 and window.max() <= 0:
                 paste(picture, tag, x, y)
-                window[:] = 2  # so that no match takes it back as its own
+                window[:] = _TAGGED
                 break
 
 

@@ -86,10 +86,11 @@ def test_a_periodic_scene_loses_no_matches_as_it_grows(square):
 
 
 @pytest.mark.parametrize("angle", [20, 77, -130])
-def test_a_field_of_dots_is_not_placed_a_period_aside(angle):
-    rows, columns = np.indices((100, 100)) % 10 < 5
-    dots = Cutout.of(60.0 + 150 * (rows & columns), np.ones((100, 100), bool))
-    scene = scene_of((dots, pose := (243.2, 196.5, angle)), shape=(400, 480), ground="camera")
+@pytest.mark.parametrize(("period", "ground"), [(10, "camera"), (6, "gravel")])
+def test_a_field_of_dots_is_not_placed_a_period_aside(angle, period, ground):
+    rows, columns = np.indices((10 * period,) * 2) % period < period / 2
+    dots = Cutout.of(60.0 + 150 * (rows & columns), np.ones(rows.shape, bool))
+    scene = scene_of((dots, pose := (243.2, 196.5, angle)), shape=(400, 480), ground=ground)
     assert_places(taught(dots.image).locate(scene), [pose], 0.2)
 
 

@@ -42,13 +42,16 @@ HYPOTHESIS = np.dtype(
 )
 # The start of a hypothesis: most are dropped, and the rest of the record would cost time.
 PROPOSAL = np.dtype(
-    [(name, "i4") for name in ("view_number", "channel", "n_links")]
-    + [
-        ("promise", "f4")
-    ]  # its share of the most votes, if that stands out from the scene's clutter
-    + [("agreement", "f4"), ("score", "f8"), ("matrix", "f8", (3, 3))],
+    [
+        *((name, "i4") for name in ("view_number", "channel", "n_links")),
+        ("promise", "f4"),  # its share of the most votes, if that stands out from the clutter
+        ("agreement", "f4"),
+        ("score", "f8"),
+        ("matrix", "f8", (3, 3)),
+    ],
     align=True,
 )
+
 _MOST_ZOOM = 100.0  # bounds the rows that a runaway pose reaches
 _ROW_HEIGHT, _ROW_LENGTH = 32, 2.0**24  # pixels
 _MEMBER = np.dtype(

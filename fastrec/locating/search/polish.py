@@ -87,10 +87,8 @@ def _polished(query: Query, winners: np.ndarray, recipes: list[_Recipe | None]) 
         if recipe:
             groups.setdefault(recipe, []).append(number)
     for (view, step, channel, n_spare), members in groups.items():
-        layers, level = (
-            _layers_of(query.library.appearances[view]),
-            query.scene.level(step, channel),
-        )
+        layers = _layers_of(query.library.appearances[view])
+        level = query.scene.level(step, channel)
         effort = Effort(query.motion.value, n_spare, tuning.FINE_TOLERANCE, 0.0)
         parts = even_slices(len(members), len(members) // tuning.MATCHES_A_CALL)
         jobs += [(np.array(members[part], np.intp), layers, level, effort) for part in parts]

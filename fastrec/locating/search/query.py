@@ -52,9 +52,13 @@ class Query(NamedTuple):
 
     @property
     def is_in_a_hurry(self) -> bool:
-        """Whether a few clear matches may end the search. Those of solids are never so clear."""
+        """Whether a few clear matches may end the search.
+
+        Those of solids are never so clear, and a pattern may be so at a wrong pose.
+        """
         library = self.library
-        return bool(self.options.max_matches) and not (library.albums or library.neighbours)
+        is_unsure = library.albums or library.neighbours or library.has_patterns
+        return bool(self.options.max_matches) and not is_unsure
 
     def allows(self, view: int, matrix: Matrix) -> tuple[bool, bool]:
         """Whether a hypothesis is within the ranges, and whether also within the region."""

@@ -50,22 +50,34 @@ def _found(query: Query, hypotheses: np.ndarray, choice: Choice, placement: Plac
     )
     if symmetry > 1 or len(choice.evidence) > 1:
         found = _with_other_angles(query, hypotheses, choice, found)
-    matrices = hypotheses["matrix"]
-    if view not in library.neighbours:
-        return found
-    for index in sorted(others, key=hypotheses["fit"].item, reverse=True):
+    return _between_views(query, hypotheses, choice, found) if view in library.neighbours else found
+
+
+def _between_views(query: Query, hypotheses: np.ndarray, choice: Choice, found: Found) -> Found:
+    """Interpolate a solid's viewpoint and pose with those of the neighbour that fits best.
+
+    That may be the one on the wrong side, which costs the more the farther off it lies. So its say
+    in the pose is discounted by (its fit / the winner's) ^ (gap / NEIGHBOUR_GAP)^2.
+    """
+    library, (winner, *others) = query.library, choice.members
+    views, fits, matrices = (hypotheses[name] for name in ("view_number", "fit", "matrix"))
+    for index in sorted(others, key=fits.item, reverse=True):
         twist = abs(turn_of(matrices[index]) / turn_of(matrices[winner]) - 1)
-        if views[index] in library.neighbours[view] and twist < tuning.SAME_TURN:
-            best, other = (
-                Sighting(
-                    library.turntables.viewpoints[views.item(n)],
-                    tuning.SAME_VIEW - hypotheses["fit"].item(n),
-                )
-                for n in (winner, index)
-            )
-            pose = query.pose_of(views.item(index), matrices[index].tolist())
-            return _moved_towards(found, pose, *between(best, other))
-    return found
+        if views[index] in library.neighbours[found.view] and twist < tuning.SAME_TURN:
+            break
+    else:
+        return found
+    viewpoints, fit = library.turntables.viewpoints, fits.item(winner)
+    best, other = (
+        Sighting(viewpoints[views.item(n)], tuning.SAME_VIEW - fits.item(n))
+        for n in (winner, index)
+    )
+    viewpoint, share = between(best, other)
+    pose = query.pose_of(views.item(index), matrices[index].tolist())
+    gap = abs(pose.place - found.pose.place) / (library.radii.item(found.view) * pose.scale)
+    if fits.item(index) < fit:
+        share *= (fits.item(index) / fit) ** (gap / tuning.NEIGHBOUR_GAP) ** 2
+    return _moved_towards(found, pose, viewpoint, share)
 
 
 def _with_other_angles(query: Query, hypotheses: np.ndarray, choice: Choice, found: Found) -> Found:

@@ -3,7 +3,6 @@
 import functools
 import math
 import warnings
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -40,10 +39,10 @@ def search(
         return []
     if not library.rehearsed:
         _rehearse(query)
-    rounds = _proposals_for(query)
-    if query.is_in_a_hurry and (found := _clear_winners(query, next(rounds), log_priors)):
+    proposals = _proposals_for(query)
+    if query.is_in_a_hurry and (found := _clear_winners(query, proposals.so_far(), log_priors)):
         return found
-    hypotheses = _examined(query, next(rounds))
+    hypotheses = _examined(query, proposals.completed())
     seem_swapped = check_colours(query, hypotheses)
     hypotheses = stacked([hypotheses, *by_albums(query)])
     choices = select(query, hypotheses, log_priors)
@@ -57,7 +56,7 @@ def search(
 
 
 def _clear_winners(query: Query, proposals: np.ndarray, log_priors: np.ndarray) -> list[Found]:
-    """All `max_matches` or none: those that are so clear that no faint proposal could beat them."""
+    """All `max_matches` or none: those that are so clear that faint proposals need no look."""
     wanted, agreements = query.options.max_matches or 0, proposals["agreement"]
     if np.count_nonzero(agreements > tuning.CLEAR_AGREEMENT) < wanted:
         return []
@@ -82,8 +81,7 @@ def _out_of_range(query: Query, places: np.ndarray) -> np.ndarray:
     places = places + np.array([scene.corner.real, scene.corner.imag])
     reach = library.radii.max() * options.scales[1]
     box = *(places.min(axis=0) - reach).tolist(), *(places.max(axis=0) + reach).tolist()
-    wider = options._replace(angles=ALL_ANGLES, box=box, max_matches=None)
-    nearby = query_for(library, scene.photograph, wider)
+    nearby = query_for(library, scene.photograph, options._replace(angles=ALL_ANGLES, box=box))
     check_colours(nearby, found := hypotheses_for(nearby))
     found["matrix"] = matrix_of(nearby.scene.corner - scene.corner, 1) @ found["matrix"]
     found = found.compress(found["score"] >= tuning.RIVAL_SCORE * query.min_score)
@@ -92,11 +90,11 @@ def _out_of_range(query: Query, places: np.ndarray) -> np.ndarray:
 
 
 def hypotheses_for(query: Query) -> np.ndarray:
-    """All that is proposed, refined and verified, for a query that is in no hurry."""
-    return _examined(query, next(_proposals_for(query)))
+    """All that is proposed, refined and verified."""
+    return _examined(query, _proposals_for(query).completed())
 
 
-def _proposals_for(query: Query) -> Iterator[np.ndarray]:
+def _proposals_for(query: Query) -> propose.Proposals:
     plan = propose.plan_for(query.library, query.options, query.scene.colours is not None)
     return propose.proposals_for(query, plan)
 
@@ -174,7 +172,7 @@ def _rehearse(query: Query) -> None:
         )
         itself = query_for(library, Photograph(own.grey), options)
         plan = propose.Plan([], [(1, 0)], [])
-        propose.best_of(itself, next(propose.proposals_for(itself, plan)))
+        propose.best_of(itself, propose.proposals_for(itself, plan).completed())
     query = query._replace(min_score=0.0, options=SearchOptions())
     hypotheses = hypotheses_of(np.zeros(2), np.array([np.eye(3), np.diag([-1, -1, 1])]))
     _tested(query, hypotheses)

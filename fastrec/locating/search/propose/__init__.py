@@ -8,13 +8,14 @@ many plain parts on the scene's edges. All poses go on to `snapping`, and `best_
 in range.
 """
 
-from fastrec.locating.search.propose.choosing import best_of, proposals_for
+from fastrec.locating.search.propose.choosing import Proposals, best_of, proposals_for
 from fastrec.locating.search.propose.plans import Plan, plan_for
 from fastrec.locating.search.propose.ranges import within_range
 from fastrec.locating.search.propose.solids import followers, neighbours
 
 __all__ = [
     "Plan",
+    "Proposals",
     "best_of",
     "followers",
     "neighbours",

@@ -1,6 +1,6 @@
 """The proposers in turn, and the best of what they find."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fastrec.locating.search.propose.anchoring import by_anchoring
 from fastrec.locating.search.propose.matching import by_matching
 from fastrec.locating.search.propose.plans import Plan
 from fastrec.locating.search.propose.scanning import Poll, by_voting
-from fastrec.locating.search.propose.snapping import agreeing
+from fastrec.locating.search.propose.snapping import agreeing, snap_some
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.scene import NEGATIVE
 from fastrec.parallel import thread_map
@@ -21,11 +21,31 @@ from fastrec.parallel import thread_map
 _NOTHING = np.zeros(0, PROPOSAL)
 
 
-def proposals_for(query: Query, plan: Plan) -> Iterator[np.ndarray]:
-    """Poses of the leading views, each with the share of its edges that agree.
+class Proposals(NamedTuple):
+    """Poses of the leading views, each with the share of its edges that agree."""
 
-    In a hurry the first round lacks the ordinary peaks of votes, and the second has all.
-    """
+    query: Query
+    polls: list[Poll]
+    others: list[np.ndarray]  # from matching and anchoring
+
+    def so_far(self) -> np.ndarray:
+        """In a hurry, these lack the ordinary peaks of votes."""
+        voted = (agreeing(self.query, poll.peaks) for poll in self.polls)
+        return stacked([_NOTHING, *voted, *self.others])
+
+    def completed(self) -> np.ndarray:
+        """All of them. Call it once."""
+
+        def snap_the_rest(poll: Poll) -> None:
+            assert poll.edges
+            snap_some(self.query, poll.peaks, poll.peaks["promise"] == 0, poll.edges)
+
+        thread_map(snap_the_rest, [poll for poll in self.polls if poll.edges])
+        return self.so_far()
+
+
+def proposals_for(query: Query, plan: Plan) -> Proposals:
+    """Run each proposer on its share of a plan."""
     grids, planes, fleets = plan
     if query.scene.colours is None:
         grids = [grid for grid in grids if not grid.channel]
@@ -36,14 +56,7 @@ def proposals_for(query: Query, plan: Plan) -> Iterator[np.ndarray]:
         planes = planes + [(step, channel + NEGATIVE) for step, channel in planes]
         fleets = fleets + [each._replace(channel=each.channel + NEGATIVE) for each in fleets]
     polls = by_voting(query, grids)
-    others = [_NOTHING, *by_matching(query, planes), *by_anchoring(query, fleets)]
-    yield _joined(query, polls, others)
-    thread_map(lambda poll: poll.complete(query), polls)
-    yield _joined(query, polls, others)
-
-
-def _joined(query: Query, polls: list[Poll], others: list[np.ndarray]) -> np.ndarray:
-    return stacked([*(agreeing(query, poll.peaks) for poll in polls), *others])
+    return Proposals(query, polls, [*by_matching(query, planes), *by_anchoring(query, fleets)])
 
 
 def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
@@ -54,15 +67,12 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     # Votes hardly tell an object from its negative, so neither may crowd the other out.
     if query.options.polarity == "any":
         sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
-    kept = [_shortlisted(library, each, tuning.PER_PLACE, tuning.OUTCLASSED) for each in sides]
-    if library.has_patterns:
-        is_patterned = library.patterned[proposals["view_number"]]
-        tied = proposals.compress(is_patterned & (proposals["score"] > tuning.TIED_AGREEMENT))
-        kept.append(_shortlisted(library, tied, tuning.TIED_PER_PLACE, tuning.OUTCLASSED_TIE))
+    kept = [each.take(_shortlisted(library, each)) for each in sides]
     if proposals["n_links"].any():  # a half-hidden object has few edges
         linked = proposals.compress(proposals["n_links"] >= tuning.MANY_LINKS[0])
         linked["score"] = linked["n_links"]
-        kept.append(_shortlisted(library, linked, tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS))
+        limits = tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS
+        kept.append(linked.take(shortlist(linked, library.radii, *limits)))
     best = stacked(kept)
     hypotheses = hypotheses_of(best["view_number"], best["matrix"])
     hypotheses["channel"], hypotheses["n_links"] = best["channel"], best["n_links"]
@@ -71,5 +81,12 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     return hypotheses
 
 
-def _shortlisted(library: Library, some: np.ndarray, per_place: int, share: float) -> np.ndarray:
-    return some.take(shortlist(some, library.radii, per_place, share))
+def _shortlisted(library: Library, proposals: np.ndarray) -> np.ndarray:
+    """The indices of the best at each place, and of those that a pattern ties with them."""
+    best = shortlist(proposals, library.radii, tuning.PER_PLACE, tuning.OUTCLASSED)
+    if not library.has_patterns:
+        return best
+    is_patterned = library.patterned[proposals["view_number"]]
+    tied = np.flatnonzero(is_patterned & (proposals["score"] > tuning.TIED_AGREEMENT))
+    limits = tuning.TIED_PER_PLACE, tuning.OUTCLASSED_TIE
+    return np.union1d(best, tied[shortlist(proposals.take(tied), library.radii, *limits)])

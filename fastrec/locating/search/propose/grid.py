@@ -27,7 +27,6 @@ SWEEP = np.dtype(
         ("n_angles", "i8"),
         ("min_votes", "i8"),
         ("sure_votes", "i8"),  # a peak with these is snapped, however many there are
-        ("is_round", "i8"),
         ("peak_share", "f8"),  # of the usual quota
     ]
 )
@@ -74,7 +73,7 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
     pitch *= coarsening
     n_angles = min(max(math.ceil(turn / pitch), 1), MAX_ANGLES)
     first = math.radians(angles[0] - appearance.origin.angle) + turn / n_angles / 2
-    if is_round := appearance.symmetry == 0:
+    if appearance.symmetry == 0:
         n_angles, first = 1, math.radians(nearest_in_range(0, angles) - appearance.origin.angle)
     votes = [
         int(part * appearance.own_votes * MAX_VOTES)
@@ -88,7 +87,7 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
             scale = scales[0] * math.exp(growth * (number + 0.5) / n_scales)
             step = nearest_step(coarsening * appearance.step * scale * math.sqrt(1 - 2 * abs(bend)))
             halo = int(reach * scale / (2 * step)) + 2
-            yield view, scale, bend, step, halo, *turning, *votes, is_round, share
+            yield view, scale, bend, step, halo, *turning, *votes, share
 
 
 def _bends(max_tilt: float, pitch: float) -> Iterator[complex]:

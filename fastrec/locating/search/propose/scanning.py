@@ -57,11 +57,6 @@ class Poll(NamedTuple):
     peaks: np.ndarray
     edges: EdgeMap | None  # for those
 
-    def complete(self, query: Query) -> None:
-        """Snap any that wait."""
-        if self.edges:
-            snap_some(query, self.peaks, self.peaks["promise"] == 0, self.edges)
-
 
 def by_voting(query: Query, grids: list[Grid]) -> list[Poll]:
     """Proposals from these grids. The bands do not depend on the threads, so nor do they."""
@@ -208,7 +203,9 @@ def _scan(
                 place, turn = _pose_of_peak(band, maps, busy, sweep, position, entry)
                 set_affine(proposal.matrix, place, turn * (1 - abs(sweep.bend)), turn * sweep.bend)
                 proposal.view_number, proposal.channel = sweep.view_number, band.channel
-                votes, proposal.n_links, proposal.score = voting.votes_of(entry), 0, -1
-                proposal.promise, count = votes / MAX_VOTES if votes > ordinary else 0, count + 1
+                proposal.n_links, proposal.score = 0, -1
+                votes = voting.votes_of(entry)
+                proposal.promise = votes / MAX_VOTES if votes > ordinary else 0
+                count += 1
                 position = peaks.next_above(maps.kept[rank], position + 1, end, least)
     return count

@@ -105,13 +105,14 @@ def _compare_gists(
             enough = chance.specimen_bar(hypothesis, own, 0, 0.0) + tuning.ZOOM_MARGIN
             gist.climb(own, level, hypothesis.matrix, hypothesis.is_steady, enough, fields)
         verdict = gist.compare(own, level, hypothesis.matrix, fields)
-        hypothesis.agreement, hypothesis.in_common = verdict.agreement, verdict.in_common
+        hypothesis.agreement = verdict.agreement
         hypothesis.seen, hypothesis.outline = verdict.seen, verdict.outline
-        may_be_copy = verdict.in_common >= ease * tuning.IN_COMMON
-        if hypothesis.edge_doubt and not own.is_blank:
-            may_be_copy &= (
-                1 - hypothesis.edge_doubt + verdict.agreement >= ease * tuning.HOPEFUL_COPY
-            )
+        snapped = 1 - hypothesis.edge_doubt if hypothesis.edge_doubt else 0.0
+        # A fine pattern is aliased in its gist, but its snapped edges bear it out.
+        hypothesis.in_common = max(verdict.in_common, snapped - tuning.CHANCE_EDGES)
+        may_be_copy = hypothesis.in_common >= ease * tuning.IN_COMMON
+        if snapped and not own.is_blank:
+            may_be_copy &= snapped + verdict.agreement >= ease * tuning.HOPEFUL_COPY
         is_hopeful = may_be_copy or verdict.agreement >= ease * least
         if is_hopeful or hypothesis.n_links >= tuning.MANY_LINKS[0]:
             chosen[count], count = index, count + 1
