@@ -48,6 +48,7 @@ class Cluster:
         self._client, self._plugin = client, f"fastrec-{uuid.uuid4()}"
         self._unsent: list[Task] = []
         self._sent: dict[Task, tuple[Future, list[Task]]] = {}  # by the first of each parcel
+        self._suspects: set[Task] = set()
         self._parcel_size, self._n_threads, self._checked = 1, 1, 0.0
         self._last_manned: float | None = None
         client.register_plugin(_Holder(work), name=self._plugin)
@@ -100,15 +101,22 @@ class Cluster:
         try:
             outcomes, seconds_each = future.result()
         except KilledWorker:
-            if len(tasks) == 1:
-                error = ClusterError("each worker that was given this image died")
-                first.outcome = Outcome(None, error, is_items_fault=True)
-            for each in tasks if len(tasks) > 1 else []:  # to see which of them does it
-                self._send([each])
+            self._narrow_down(tasks)
             return
         for each, outcome in zip(tasks, outcomes, strict=True):
             each.outcome = outcome
         self._parcel_size = min(int(_PARCEL_SECONDS / (seconds_each + 1e-9)) + 1, _LARGEST_PARCEL)
+
+    def _narrow_down(self, tasks: list[Task]) -> None:
+        """Workers died with these. A lone one is tried again too, as it may only have stood by."""
+        if tasks[0] in self._suspects:
+            error = ClusterError("each worker that was given this image died")
+            tasks[0].outcome = Outcome(None, error, is_items_fault=True)
+            self._suspects.remove(tasks[0])
+            return
+        self._suspects.update(tasks if len(tasks) == 1 else ())
+        for each in tasks:
+            self._send([each])
 
     def _check_workers(self) -> None:
         """A cluster may be slow to get its first workers, so only losing them all ends a batch."""

@@ -7,7 +7,7 @@ import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fastrec.files import replacing, sweep
 from fastrec.parallel import thread_map
 
 _HEADER, _MAX_HEADER_BYTES = "fastrec.json", 2**27
+_BYTES_A_READ = 2**18
 _MAX_INFLATED_BYTES = 2**32  # of a file that someone has compressed again
 
 
@@ -71,25 +72,32 @@ class Archive:
                 f"this one reads up to version {newest}"
             )
 
-    def array(self, name: str) -> np.ndarray:
-        """An array of any type but objects, and no larger than its member."""
-        info = self._container.getinfo(f"{name}.npy")
-        with self._container.open(info) as member:
-            np.lib.format.read_magic(member)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-            require(not dtype.hasobject, f"{name} is {dtype}")
-            size = math.prod(shape) * dtype.itemsize
-            require(size == info.file_size - member.tell(), f"{name} is cut short")
-            member.seek(0)
-            return np.lib.format.read_array(member, allow_pickle=False)
-
     def cache(self, *names: str) -> Cache:
         """These arrays, ready to be checked."""
         return Cache(self.arrays(names))
 
     def arrays(self, names: Sequence[str]) -> Arrays:
-        """Several, on every thread."""
-        return dict(zip(names, thread_map(self.array, names), strict=True))
+        """Several, on every thread. One thread reads their headers, as Python's parser demands."""
+        with contextlib.ExitStack() as stack:
+            members = {e: stack.enter_context(self._container.open(f"{e}.npy")) for e in names}
+            arrays = {name: self._blank(name, member) for name, member in members.items()}
+            thread_map(lambda name: _fill(arrays[name], members[name]), names)
+        return arrays
+
+    def _blank(self, name: str, member: IO[bytes]) -> np.ndarray:
+        """Room for an array of any type but objects, and no larger than its member."""
+        np.lib.format.read_magic(member)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(member)
+        require(not dtype.hasobject, f"{name} is {dtype}")
+        size = self._container.getinfo(f"{name}.npy").file_size - member.tell()
+        require(size == math.prod(shape) * dtype.itemsize, f"{name} is cut short")
+        return np.empty(shape, dtype, "F" if is_fortran else "C")
+
+
+def _fill(array: np.ndarray, member: IO[bytes]) -> None:
+    flat = array.ravel("K").view(np.uint8)
+    for start in range(0, len(flat), _BYTES_A_READ):
+        flat[start : start + _BYTES_A_READ] = np.frombuffer(member.read(_BYTES_A_READ), np.uint8)
 
 
 @contextlib.contextmanager

@@ -15,9 +15,8 @@ MEASURE = (
 
 def output_of(script, folder, **variables):
     variables = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")} | variables
-    return subprocess.check_output(
-        [sys.executable, "-c", script], cwd=folder, env=variables
-    ).split()
+    command = [sys.executable, "-Bc", script]  # Python's own cache misses two edits in one second
+    return subprocess.check_output(command, cwd=folder, env=variables).split()
 
 
 def test_the_cache_outlasts_new_file_times_but_no_change_of_source(tmp_path):

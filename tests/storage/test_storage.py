@@ -1,3 +1,4 @@
+import ast
 import io
 import json
 import os
@@ -5,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from threading import get_ident
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastrec
+from fastrec.storage import archive
 from fastrec.synthetic import sample_objects
 from tests.scenes import assert_pose, scene_of
 from tests.storage.specimens import FOLDER, KINDS, specimen
@@ -169,3 +172,15 @@ def test_a_generic_cpu_gives_identical_results(kind):
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": str(FOLDER.parents[2])}
     printed = subprocess.check_output([sys.executable, "-c", script], env=generic, text=True)
     assert printed.strip() == str(answer(fastrec.load(FOLDER / f"{kind}-v2.fastrec")))
+
+
+def test_arrays_of_any_layout_come_back_and_one_thread_parses_their_headers(tmp_path, monkeypatch):
+    values = np.arange(300_000.0).reshape(500, 600)
+    arrays = {"c": values, "f": values.T, "none": np.zeros(0, "i4, f4"), "one": np.array(3)}
+    archive.write(tmp_path / "m", {"version": 1}, arrays)
+    threads, parse = set(), ast.literal_eval
+    monkeypatch.setattr(ast, "literal_eval", lambda e: threads.add(get_ident()) or parse(e))
+    with archive.reading(tmp_path / "m", 1) as contents:
+        found = contents.arrays(contents.names)
+    np.testing.assert_equal(found, arrays)
+    assert threads == {get_ident()}
