@@ -23,8 +23,9 @@ def noise_level(grey: np.ndarray) -> float:
 @kernel
 def _cross_differences(grey: np.ndarray, cross: np.ndarray) -> None:
     height, width = grey.shape
-    for n in range(len(cross)):
-        y, x = n * (height - 1) // len(cross), int(n * _GOLDEN % 1 * (width - 1))
+    for n in range(_N_SAMPLES):
+        across = n * _GOLDEN - int(n * _GOLDEN)
+        y, x = n * (height - 1) // _N_SAMPLES, int(across * (width - 1))
         below, right = min(y + 1, height - 1), min(x + 1, width - 1)
         diagonal = np.float32(grey[y, x]) + np.float32(grey[below, right])
         cross[n] = abs(diagonal - np.float32(grey[y, right]) - np.float32(grey[below, x]))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastrec.imaging.ranges import working_range
-from fastrec.imaging.reading import WORTH_THREADS, frozen
+from fastrec.imaging.reading import frozen
 from fastrec.jit import inline, kernel, shared, simd, subroutine
 from fastrec.jit.simd import LANES, Vector
 from fastrec.parallel import even_slices, thread_map
@@ -27,6 +27,7 @@ SLACK = MARGIN + 4 * LANES
 _TAPS = {2: np.array([1, 3, 3, 1], np.float32) / 8, 3: np.array([1, 2, 3, 2, 1], np.float32) / 9}
 _WIDE = 2 * LANES  # 16-bit sums in a vector
 _NINTH_SQUARED = round(2**22 / 81)
+_WORTH_THREADS = 1_000_000  # bytes to shrink
 _HEADROOM = 250  # so that most of an image keeps at least seven of the sixteen bits
 
 
@@ -83,15 +84,14 @@ class Pyramid:
             source = self.plane(step // factor)
             height, width = -(-self.shape[0] // step), -(-self.shape[1] // step)
             shrunk = np.empty((height, width), np.uint16)
-
-            if shrunk.size * factor**2 > WORTH_THREADS:
+            if source.data.size > _WORTH_THREADS:
                 thread_map(
                     lambda rows: _shrink_rows(source, factor, rows.start, shrunk[rows]),
                     even_slices(height),
                 )
             else:
                 _shrink_rows(source, factor, 0, shrunk)
-            shrunk.flags.writeable = False
+            shrunk.setflags(write=False)
             self._planes[step] = Plane(shrunk.view(np.uint8), 2)
         return self._planes[step]
 

@@ -12,7 +12,7 @@ from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES
 from fastrec.parallel import even_slices, thread_map
 
-WORTH_THREADS = 500_000  # pixels, for one quick pass over them
+_WORTH_THREADS = 500_000  # pixels to turn grey
 _INTEGER_LUMA = 19595, 38470, 7471  # in 65536ths, as Pillow has it
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -132,8 +132,9 @@ def grey_of(pixels: np.ndarray) -> np.ndarray:
 
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only, C-ordered view, so that kernels compile once for every caller's arrays."""
-    view = array.view() if array.flags.c_contiguous and array.flags.aligned else array.copy()
-    view.flags.writeable = False
+    flags = array.flags
+    view = array.view() if flags.c_contiguous and flags.aligned else array.copy()
+    view.setflags(write=False)
     return view
 
 
@@ -176,7 +177,7 @@ def _brightness(colour: np.ndarray) -> np.ndarray:
     colour = frozen(colour)
     thread_map(
         lambda rows: _luma(colour[rows].ravel(), colour.shape[2], weights, grey[rows].ravel()),
-        even_slices(len(grey)) if grey.size > WORTH_THREADS else [slice(None)],
+        even_slices(len(grey)) if grey.size > _WORTH_THREADS else [slice(None)],
     )
     return grey
 

@@ -15,7 +15,7 @@ import numpy as np
 from fastrec.jit import inline, kernel, simd, subroutine
 from fastrec.jit.maths import LN2, exp2, log2
 from fastrec.jit.simd import LANES, Vector
-from fastrec.mixture.fitting import AREA, COV_XY, MEAN_X, MEAN_Y, VAR_X, VAR_Y
+from fastrec.mixture.fitting import AREA, COV_XY, MEAN_X, MEAN_Y, NEGLIGIBLE, VAR_X, VAR_Y
 
 X, Y, LEVEL, COUNT = range(4)  # the rows of samples
 OUTLIER = 0.003
@@ -67,7 +67,7 @@ def log_likelihood(
                 mixed = simd.load(terms, at + LANES, LANES) * u
                 mixed += simd.load(terms, at + 2 * LANES, LANES) * v
                 exponent = mixed * u + simd.load(terms, at + 3 * LANES, LANES) * v * v
-                density += simd.load(terms, at, LANES) * exp2(simd.maximum(exponent, -60))
+                density += simd.load(terms, at, LANES) * exp2(simd.maximum(exponent, NEGLIGIBLE))
             densities[sample - start] = simd.total(density)
         result += _sum_of_logs(densities, OUTLIER, samples, start)
     return result
@@ -99,7 +99,7 @@ def _marginal(terms: np.ndarray, n_components: int, level: int, coordinate: floa
         at = 3 * (level * n_components + first)
         gap = coordinate - simd.load(terms, at + LANES, LANES)
         exponent = gap * gap * simd.load(terms, at + 2 * LANES, LANES)
-        density += simd.load(terms, at, LANES) * exp2(simd.maximum(exponent, -60))
+        density += simd.load(terms, at, LANES) * exp2(simd.maximum(exponent, NEGLIGIBLE))
     return simd.total(density)
 
 

@@ -14,7 +14,7 @@ AREA, MEAN_X, MEAN_Y, VAR_X, COV_XY, VAR_Y = range(6)  # the rows of a mixture
 MAX_COMPONENTS = 128
 _ROOM = MAX_COMPONENTS * LANES
 _LEAST_GAIN = 5e-4  # nats a point
-_NEGLIGIBLE = -60  # an exponent of two
+NEGLIGIBLE = -60  # an exponent of two
 _MAX_POINTS = 50_000
 _MAX_ITERATIONS = 50
 _SMALL_CLUSTER = 0.25  # of the average size
@@ -89,7 +89,7 @@ def _expect(mixture: np.ndarray, columns: np.ndarray, moments: np.ndarray) -> fl
             simd.store(shares, n * LANES, exponent)
             peak = simd.maximum(peak, exponent)
         for n in range(count):
-            share = exp2(simd.maximum(simd.load(shares, n * LANES, LANES) - peak, _NEGLIGIBLE))
+            share = exp2(simd.maximum(simd.load(shares, n * LANES, LANES) - peak, NEGLIGIBLE))
             simd.store(shares, n * LANES, share)
             density += share
         weight = simd.load(columns[2], at, LANES)

@@ -103,6 +103,7 @@ class Cluster:
         except KilledWorker:
             self._narrow_down(tasks)
             return
+        self._suspects.discard(first)
         for each, outcome in zip(tasks, outcomes, strict=True):
             each.outcome = outcome
         self._parcel_size = min(int(_PARCEL_SECONDS / (seconds_each + 1e-9)) + 1, _LARGEST_PARCEL)

@@ -15,9 +15,14 @@ import numba
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+
+class _Local(threading.local):
+    busy = False  # with a share of parallel work
+
+
 _count = 0  # not set
 _pool: list["_Helper"] = []
-_local = threading.local()
+_local = _Local()
 _LIBC = ctypes.PyDLL(None) if sys.platform == "linux" else None
 
 
@@ -31,7 +36,7 @@ def set_threads(count: int) -> None:
 
 def thread_count() -> int:
     """The threads that the caller may use: one if it is itself part of parallel work."""
-    return 1 if getattr(_local, "busy", False) else _count or _default_count()
+    return 1 if _local.busy else _count or _default_count()
 
 
 @functools.cache
@@ -46,7 +51,7 @@ def _default_count() -> int:
 @contextlib.contextmanager
 def single_threaded() -> Iterator[None]:
     """Keep the calls within to the calling thread, because the other cores have work already."""
-    before, _local.busy = getattr(_local, "busy", False), True
+    before, _local.busy = _local.busy, True
     try:
         yield
     finally:
@@ -62,10 +67,11 @@ def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
 
     def drain() -> None:
         try:
-            with single_threaded():
-                for index in waiting:
-                    results[index] = work(items[index])
+            _local.busy = True
+            for index in waiting:
+                results[index] = work(items[index])
         finally:
+            _local.busy = False
             for _ in waiting:  # after an error or Ctrl-C, leave the others nothing to start
                 pass
 
@@ -127,8 +133,8 @@ class _Helper:
 
 
 def _helpers(count: int) -> list[_Helper]:
-    with contextlib.suppress(RuntimeError):  # no thread may start once the interpreter is ending
-        while len(_pool) < count:
+    for _ in range(len(_pool), count):
+        with contextlib.suppress(RuntimeError):  # none may start once the interpreter is ending
             _pool.append(_Helper())
     return _pool[:count]
 

@@ -85,11 +85,8 @@ class Query(NamedTuple):
         cost: int = 1,
     ) -> None:
         """Work on the chosen hypotheses, on every thread if that many refinements are worth it."""
-        level, load = self.scene.level, cost * len(chosen)
-        groups = [
-            (indices, level(gist_step, channel), level(coarse_step, channel))
-            for (gist_step, coarse_step, channel), indices in self._grouped(hypotheses, chosen)
-        ]
+        load, common = cost * len(chosen), self.common_levels()
+        groups = [(chosen, *common)] if common else self._grouped(hypotheses, chosen)
         n_parts = min(load // tuning.HYPOTHESES_A_THREAD, thread_count())
         n_parts = max(n_parts, load // tuning.HYPOTHESES_A_CALL, 1)
 
@@ -99,20 +96,26 @@ class Query(NamedTuple):
 
         thread_map(work_on, range(n_parts))
 
+    def common_levels(self) -> tuple[Level, Level] | None:
+        """Those for gist and points, if the same suit every hypothesis."""
+        if not (self.library.common_steps and self.keeps_size) or self.options.polarity == "any":
+            return None
+        gist_step, coarse_step, channel = self.library.common_steps
+        step_near = self.scene.pyramid.step_near
+        return self._levels(step_near(gist_step), step_near(coarse_step), channel)
+
+    def _levels(self, gist_step: int, coarse_step: int, channel: int) -> tuple[Level, Level]:
+        return self.scene.level(gist_step, channel), self.scene.level(coarse_step, channel)
+
     def _grouped(
         self, hypotheses: np.ndarray, chosen: np.ndarray
-    ) -> list[tuple[tuple, np.ndarray]]:
-        """The chosen, by the steps that suit their gist and their points, and by channel."""
+    ) -> list[tuple[np.ndarray, Level, Level]]:
+        """The chosen, by the levels that suit their gist and their points."""
         library, pyramid = self.library, self.scene.pyramid
-        if library.common_steps and self.keeps_size and self.options.polarity != "any":
-            gist_step, coarse_step, channel = library.common_steps
-            return [
-                ((pyramid.step_near(gist_step), pyramid.step_near(coarse_step), channel), chosen)
-            ]
         wanted = library.steps[hypotheses["view_number"][chosen]]
         if not self.keeps_size:
             wanted = wanted * sizes_of(hypotheses["matrix"][chosen])[:, None]
         keys = np.column_stack([pyramid.steps_near(wanted), hypotheses["channel"][chosen]])
         codes = keys @ (1 << 32, 1 << 16, 1)
         members = [(codes == code).nonzero()[0] for code in set(codes.tolist())]
-        return [(tuple(keys[each[0]].tolist()), chosen[each]) for each in members]
+        return [(chosen[each], *self._levels(*keys[each[0]].tolist())) for each in members]

@@ -68,7 +68,7 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     if query.options.polarity == "any":
         sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
     kept = [each.take(_shortlisted(library, each)) for each in sides]
-    if proposals["n_links"].any():  # a half-hidden object has few edges
+    if np.count_nonzero(proposals["n_links"]):  # a half-hidden object has few edges
         linked = proposals.compress(proposals["n_links"] >= tuning.MANY_LINKS[0])
         linked["score"] = linked["n_links"]
         limits = tuning.LINKED_PER_PLACE, tuning.OUTCLASSED_LINKS

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,14 @@ def by_voting(query: Query, grids: list[Grid]) -> list[Poll]:
     n_sweeps = max(sum(len(grid.sweeps) for grid in grids), len(query.library.followers))
     cells_per_peak = int(tuning.CELLS_PER_PEAK * n_sweeps**tuning.CROWDING)
     jobs = [job for grid in grids for job in _jobs(query, grid)]
-    return thread_map(lambda job: _poll(query, *job, cells_per_peak), jobs)
+    if len(jobs) < 2:
+        return [_poll(query, *job, cells_per_peak) for job in jobs]
+
+    def work(job: tuple[Band, np.ndarray] | None) -> Any:
+        return _poll(query, *job, cells_per_peak) if job else query.common_levels()
+
+    # The thread that ends first makes the next stages' planes, instead of waiting.
+    return thread_map(work, [*jobs, None])[:-1]
 
 
 def _jobs(query: Query, grid: Grid) -> Iterator[tuple[Band, np.ndarray]]:
