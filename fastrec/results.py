@@ -81,8 +81,10 @@ class Match:
         return matrix_of(pose.place, pose.turn) if self._homography is None else self._homography
 
     def _matrix(self) -> np.ndarray:
-        taught = self.view.pose
-        matrix = self._from_object() @ matrix_of(taught.to_object(0), 1 / taught.turn)
+        taught, pose = self.view.pose, self.pose
+        if self._homography is None:
+            return matrix_of(pose.to_image(taught.to_object(0)), pose.turn / taught.turn)
+        matrix = self._homography @ matrix_of(taught.to_object(0), 1 / taught.turn)
         return matrix / matrix[2, 2]
 
 

@@ -1,11 +1,13 @@
 """Which of the hypotheses about one object is right, and how surely."""
 
+import cmath
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fastrec.geometry.motion import turn_of
+from fastrec.geometry.poses import wrapped
 from fastrec.locating import tuning
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.select.explaining import groups_of
@@ -61,20 +63,18 @@ def _choice(
 
 def _distinct(query: Query, views: list[int], matrices: list) -> list[int]:
     """The first hypothesis for each label, and for each other angle that a label has."""
-    library, seen, kept = query.library, dict[int, list[tuple[int, complex]]](), []
+    library, kept = query.library, []
+    seen: dict[int, list[tuple[int, float]]] = {}
     for n, (view, matrix) in enumerate(zip(views, matrices, strict=True)):
         appearance, source = library.appearances[view], library.sources[view]
-        turn = turn_of(matrix) * appearance.origin.turn
-        earlier = seen.setdefault(library.labels[view], [])
+        angle = appearance.origin.angle - math.degrees(cmath.phase(turn_of(matrix)))
+        earlier, symmetry = seen.setdefault(library.labels[view], []), appearance.symmetry
         # Angles compare only within one frame, and a symmetric part's are all as good.
-        repeats = (
-            other != source
-            or not appearance.symmetry
-            or abs(((turn / before) / abs(turn / before)) ** appearance.symmetry - 1)
-            < math.radians(tuning.OTHER_ANGLE) * appearance.symmetry
-            for other, before in earlier
-        )
-        if not any(repeats):
-            earlier.append((source, turn))
+        for other, before in earlier:
+            gap = abs(wrapped((angle - before) * symmetry))
+            if other != source or gap <= tuning.OTHER_ANGLE * symmetry:
+                break
+        else:
+            earlier.append((source, angle))
             kept.append(n)
     return kept
