@@ -62,6 +62,7 @@ ABOVE_NOISE = 1.2  # noise deviations from which a gradient would show in anothe
 STRONG_ENOUGH = 0.25  # of the strongest gradient: kept, however noisy the photograph
 RIVAL_BLOCK, RIVAL_COST = 3, 0.7  # a point is discounted by 1 + cost * better points in its block
 VOTER_STRENGTH, EDGE_STRENGTH = 0.25, 0.3  # powers of contrast; low, as strong parts may be hidden
+RARITY_FAVOUR, RARE_SHARE = 0.35, 0.1  # a power, and a floor under shares; more favours faint edges
 VOTER_GROUND, EDGE_GROUND = 0.2, 0.4  # share of ground from which a gradient's sign is unknown
 VOTER_ONE_WAY = 0.45  # how far a cell's gradients must agree in sign, as those of a line do not
 SIGNED_BONUS = 1.2  # a voter with a sign tells more

@@ -47,7 +47,7 @@ def voters_of(sheets: Sheets, step: int, gradients: Gradients) -> tuple[np.ndarr
     priority = response * np.where(signed, tuning.SIGNED_BONUS, 1) * strength**tuning.VOTER_STRENGTH
     priority *= sheets.above_noise(step, strength) * sheets.covered(cell, tuning.VOTER_COVER)
     priority *= sheets.usable(cell, tuning.VOTER_INSET)
-    rows, columns = picked = _spread_out(priority, N_VOTERS)
+    rows, columns = picked = _varied(priority, axis, N_VOTERS)
     at = sheets.positions(cell, columns, rows)
     direction = np.angle(np.where(along < 0, -axis, axis)[picked]) / (2 * np.pi)
     voters = np.array([(at.real, at.imag, direction, signed[picked])], VOTERS)
@@ -65,11 +65,22 @@ def edge_points_of(sheets: Sheets, step: int, gradients: Gradients) -> np.ndarra
     priority = strength**tuning.EDGE_STRENGTH * (np.abs(offset) < tuning.ON_EDGE)
     priority *= sheets.above_noise(step, strength) * sheets.covered(step, tuning.EDGE_COVER)
     priority *= sheets.usable(step, tuning.EDGE_INSET)
-    rows, columns = picked = _spread_out(priority, N_EDGE_POINTS)
+    rows, columns = picked = _varied(priority, normal, N_EDGE_POINTS)
     at = sheets.positions(step, columns, rows) + step * (offset * normal)[picked]
     normal = normal[picked]
     signed = ndimage.maximum_filter(ground, 3)[picked] < tuning.EDGE_GROUND
     return np.array([(at.real, at.imag, normal.real, normal.imag, signed)], EDGE_POINTS)
+
+
+def _varied(priority: np.ndarray, normals: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`_spread_out`, in favour of rare orientations, since parallel lines fit on any others.
+
+    An orientation's share is the mean of cos^4 t = (3 + 4 cos 2t + cos 4t) / 8 over a first choice.
+    """
+    first, doubled = _spread_out(priority, count), normals**2
+    cos_2t, cos_4t = ((each * each[first].mean().conj()).real for each in (doubled, doubled**2))
+    share = (3 + 4 * cos_2t + cos_4t) / 8
+    return _spread_out(priority / (share + tuning.RARE_SHARE) ** tuning.RARITY_FAVOUR, count)
 
 
 def _spread_out(priority: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
