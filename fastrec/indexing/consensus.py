@@ -15,7 +15,8 @@ from fastrec.jit.maths import squared
 from fastrec.parallel import even_slices, thread_map
 
 _NONE, MOST_NEAR = -1, 512
-SLACK = 0.25  # of another link's distance from a seed, by which it may miss the seed's map
+_SLACKS = 0.25, 0.12, 0.06  # of its distance, by which a link may miss a map, as that improves
+_ARM = 5  # steps; the distance from which a link's place says as much as its own map
 _CELL = 0.6  # radii
 _ENOUGH = 12  # places; more are not checked for repeats
 _WORTH_THREADS = 1000  # links
@@ -110,6 +111,37 @@ def agreeing(table: Table, view: int, by: Map, slack: float, found: np.ndarray) 
 
 
 @subroutine
+def _fitted(links: np.ndarray, members: np.ndarray) -> Map:
+    """Least squares over the places. Each link's own map counts as a small ring of them."""
+    taught = seen = along = against = skew = 0j
+    for number in members:
+        taught, seen = taught + links[number].taught, seen + links[number].seen
+    taught, seen, spread = taught * (1 / len(members)), seen * (1 / len(members)), 0.0
+    for number in members:
+        link = links[number]
+        p, q = link.taught - taught, link.seen - seen
+        ring = (_ARM * link.step) ** 2 / squared(link.turn)
+        spread, skew = spread + squared(p) + ring, skew + p * p
+        along += q * p.conjugate() + ring * link.turn
+        against += q * p + ring * link.bend
+    inverse = 1 / (spread * spread - squared(skew))
+    turn = (along * spread - against * skew.conjugate()) * inverse
+    return Map(taught, seen, turn, (against * spread - along * skew) * inverse)
+
+
+@subroutine
+def settled(table: Table, seed: Record, members: np.ndarray) -> tuple[Map, int]:
+    """A seed's map, fitted to the links that agree with it, and the number of those."""
+    by, count = map_of(seed), 0
+    for slack in _SLACKS:
+        count = agreeing(table, seed.view_number, by, slack, members)
+        if count < 2:
+            break
+        by = _fitted(table.links, members[:count])
+    return by, count
+
+
+@subroutine
 def n_places(table: Table, members: np.ndarray) -> int:
     """A spot that is found in several planes, or that is like several landmarks, counts once."""
     count = 0
@@ -137,5 +169,5 @@ def _rate(table: Table, first: int, support: np.ndarray) -> None:
     for number in range(len(support)):
         link, support[number] = table.links[first + number], 0
         if link.is_seed:
-            count = agreeing(table, link.view_number, map_of(link), SLACK, members)
+            count = agreeing(table, link.view_number, map_of(link), _SLACKS[0], members)
             support[number] = n_places(table, members[:count])

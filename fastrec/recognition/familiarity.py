@@ -3,14 +3,15 @@
     score = max(shape ** exp(-colour's say - print's say), share / (share + half share))
 
 The first holds for an outline or a whole frame. The second needs neither: `share` is that of the
-image's features which geometry places on the label's views.
+image's features which geometry places on the label's views, raised or lowered by what the
+`middles` then say.
 """
 
 import math
 
 import numpy as np
 
-from fastrec.recognition import tuning
+from fastrec.recognition import middles, tuning
 from fastrec.recognition.clues import Clues
 from fastrec.recognition.gallery import Gallery
 from fastrec.recognition.prints import Print
@@ -31,7 +32,7 @@ def scores_of(clues: Clues, gallery: Gallery) -> np.ndarray:
     scores = clues.shapes ** math.exp(-say) * max(1 - misfit, 0)
     if clues.votes is None or is_outlined:
         return np.asarray(scores)
-    return np.maximum(scores, _scores_by_votes(clues.votes, gallery.labels, clues.best))
+    return np.maximum(scores, _scores_by_votes(clues.votes, gallery, clues.best))
 
 
 def _say_of_colour(clues: Clues, gallery: Gallery) -> float:
@@ -61,9 +62,11 @@ def _say_of_print(clues: Clues, gallery: Gallery, beside_colour: bool) -> float:
     return min(say, tuning.MOST_PRINT_SAY)
 
 
-def _scores_by_votes(votes: Votes, labels: np.ndarray, best: int) -> np.ndarray:
+def _scores_by_votes(votes: Votes, gallery: Gallery, best: int) -> np.ndarray:
+    labels = gallery.labels
     totals, common = by_label(votes.borne_out, labels)
     shares = totals[labels] / (votes.possible - common + tuning.FEW_VOTES)
     standing = votes.standing(labels)
     shares *= np.minimum(standing / standing[best], 1)
+    shares *= math.exp(middles.say_of(votes, gallery.views, labels == labels[best]))
     return np.asarray(shares / (shares + tuning.HALF_SHARE))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fastrec.recognition import middles
 from fastrec.recognition.framing import Framed
 from fastrec.recognition.palettes import Palettes
 from fastrec.recognition.prints import Print
@@ -54,5 +55,7 @@ class Gallery:
 
 def _rehearse_voting(gallery: Gallery) -> None:
     """Compile or load its kernels now, lest the first doubtful image stall a running line."""
-    blank = Framed.of(np.zeros((16, 16, 1), np.uint8), None)
-    gallery._electorate_of(np.arange(1)).votes(Print.of(blank), print_only=True)
+    blank = Print.of(Framed.of(np.zeros((16, 16, 1), np.uint8), None))
+    votes = gallery._electorate_of(np.arange(1)).votes(blank, print_only=True)
+    middles.say_of(votes, gallery.views, np.ones(1, bool))
+    middles.middle_of(blank, stands_free=False)

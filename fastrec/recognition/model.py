@@ -27,7 +27,7 @@ class ElasticViews:
     """A `RecognisingMethod` with a `VIEW`, landmarks and their tints for each lesson."""
 
     name: ClassVar[str] = "elastic"
-    features_version: ClassVar[int] = 2
+    features_version: ClassVar[int] = 3
     known_score: ClassVar[float] = 0.86
 
     colour: bool = True

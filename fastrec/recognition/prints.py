@@ -63,6 +63,7 @@ class Print(NamedTuple):
 
     pyramid: Pyramid
     surroundings: Surroundings
+    thumbnail: np.ndarray  # at the step of the mask
     has_colour: bool
     floor: float  # the faintest feature
     print_floor: float  # and the faintest that counts as print
@@ -91,7 +92,9 @@ class Print(NamedTuple):
         noise = noise_level(_bytes_of(pyramid, 1)) * WHITE / 255
         print_floor = max(tuning.CLEAR_FEATURE * floor, tuning.CLEAR_OF_NOISE * noise)
         surroundings = Surroundings(*colours, mask, scale, *gaussian)
-        return cls(pyramid, surroundings, framed.has_colour, floor, print_floor)
+        return cls(
+            pyramid, surroundings, framed.canvas.thumbnail, framed.has_colour, floor, print_floor
+        )
 
     def steps(self, print_only: bool) -> list[int]:
         """The planes in which a query's features are sought."""

@@ -138,4 +138,13 @@ SHARE_SAY, SHARE_SAY_BESIDE_COLOUR = 1.6, 0.75
 LESS_PRINT_SAY, MORE_PRINT_SAY = 1.2, 2.4  # blur can hide print, but little can add it
 MOST_PRINT_SAY = 0.7  # lest the same print pass on another shape
 PLAIN_PRINT = 4.5  # features
-HALF_SHARE, FEW_VOTES = 0.018, 10  # the share that scores a half, and what is added to all votes
+HALF_SHARE, FEW_VOTES = 0.024, 10  # the share that scores a half, and what is added to all votes
+
+# Middles
+
+OUTLINED_REACH, FRAMED_REACH = 2.6, 1.1  # deviations of the object's Gaussian
+SEEDS_TRIED, MAPS_COMPARED = 24, 3
+SHADING_BLUR, DETAIL_BLUR = 1.5, 1.0  # cells; what is broader is shading; a correlation's window
+FAINT_DETAIL = 0.002  # a variance of log grey, at which a perfect correlation counts half
+SAME_DETAIL, OTHER_TINT = 0.7, 0.2  # a correlation, and a squared difference of chromaticity
+DETAIL_WEIGHT, CLASH_WEIGHT = 3.0, 7.0

@@ -10,6 +10,7 @@ from fastrec.imaging.colour import colours_of
 from fastrec.imaging.reading import Picture, value_range
 from fastrec.lessons import Lesson, Material
 from fastrec.recognition.framing import GRID, Framed
+from fastrec.recognition.middles import MIDDLE, middle_of
 from fastrec.recognition.palettes import N_BINS, palette_of
 from fastrec.recognition.prints import Print
 
@@ -23,6 +24,7 @@ VIEW = np.dtype(
         ("stands_free", "u1"),
         ("brightness", "f4"),
         ("print", "f4"),  # its clear features, each counted by how surely it is the object's
+        ("middle", MIDDLE),
     ]
 )
 
@@ -49,7 +51,13 @@ def studied(material: Material, colour: bool) -> Studied:
     amount = sum(
         own.sighted(step, print_only=True).inner.sum() for step in own.steps(print_only=True)
     )
-    facts = framed.has_colour, framed.stands_free, framed.brightness, amount
+    facts = (
+        framed.has_colour,
+        framed.stands_free,
+        framed.brightness,
+        amount,
+        middle_of(own, framed.stands_free),
+    )
     view = np.array([(*grids, palette_of(framed.for_colours()), *facts)], VIEW)
     return Studied(lesson, view, *own.landmarks())
 

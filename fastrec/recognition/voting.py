@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrec.indexing.consensus import support_in, table_of
+from fastrec.indexing.consensus import Table, support_in, table_of
 from fastrec.indexing.lexicon import MOST_PAIRS
 from fastrec.indexing.links import Gazetteer
 from fastrec.jit import Record, inline, kernel, simd
@@ -31,6 +31,9 @@ class Votes(NamedTuple):
     cast: np.ndarray
     borne_out: np.ndarray
     possible: float
+    query: Print
+    table: Table
+    firm: np.ndarray  # what each of its links adds to `borne_out`
 
     def standing(self, labels: np.ndarray) -> np.ndarray:
         """Each view's votes over those of its label's best, with one added to both."""
@@ -81,22 +84,18 @@ class Electorate(NamedTuple):
             links = links[: _keep_alike(links, seen.tints, self.tints, coloured)]
             return links, seen.inner[links["feature"]], float(seen.inner.sum())
 
-        steps, (cast, borne_out) = query.steps(print_only), np.zeros((2, len(self.radii)))
+        steps = query.steps(print_only)
         is_large = math.prod(query.pyramid.shape) > _WORTH_THREADS
         parts, inner, possible = zip(
             *(thread_map if is_large else map)(links_in, steps), strict=True
         )
-        support = support_in(table_of(links := stacked(parts), self.radii))
-        _count(
-            links,
-            support,
-            np.concatenate(inner, dtype=float),
-            self.inner,
-            self.labels,
-            cast,
-            borne_out,
+        table = table_of(links := stacked(parts), self.radii)
+        seen_inner, (cast, firm) = np.concatenate(inner, dtype=float), np.zeros((2, len(links)))
+        _count(links, support_in(table), seen_inner, self.inner, self.labels, cast, firm)
+        cast, borne_out = (
+            np.bincount(links["view_number"], each, len(self.radii)) for each in (cast, firm)
         )
-        return Votes(cast, borne_out, sum(possible))
+        return Votes(cast, borne_out, sum(possible), query, table, firm)
 
 
 @inline
@@ -140,8 +139,8 @@ def _count(
     inner: np.ndarray,  # of each link's feature
     taught_inner: np.ndarray,
     labels: np.ndarray,
-    cast: np.ndarray,
-    borne_out: np.ndarray,
+    cast: np.ndarray,  # out, for each link,
+    firm: np.ndarray,  # as is this
 ) -> None:
     weights, first = simd.scratch(MOST_PAIRS, np.float64), 0
     while first < len(links):
@@ -158,9 +157,9 @@ def _count(
             count += 1
         total = weights[:count].sum()
         for n in range(count):
-            view, weight = own[n].view_number, weights[n]
+            weight = weights[n]
             claim = inner[first] * weight / total
-            cast[view] += claim * weight / (total + tuning.CHANCE_WEIGHT)
+            cast[first + n] = claim * weight / (total + tuning.CHANCE_WEIGHT)
             if support[first + n] >= tuning.FIRM_SUPPORT:
-                borne_out[view] += claim * weight / (weight + tuning.FIRM_WEIGHT)
+                firm[first + n] = claim * weight / (weight + tuning.FIRM_WEIGHT)
         first += count

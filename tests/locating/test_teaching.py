@@ -5,7 +5,7 @@ import pytest
 
 from fastrec import Locator, Pose
 from fastrec.locating import tuning
-from fastrec.locating.teaching import turntables
+from fastrec.locating.teaching import edges, turntables
 from fastrec.synthetic import Cutout, sample_solid
 from tests.scenes import assert_pose, scene_of
 
@@ -123,3 +123,11 @@ def test_the_likeness_of_two_sides_agrees_with_its_slow_twin(apart):
     expected = near.any(axis=1).mean()
     assert 0 < expected < 1
     assert turntables._likeness(*library.appearances) == pytest.approx(expected, abs=0.01)
+
+
+def test_the_few_edges_across_a_grating_get_more_than_their_share():
+    priority, normals = np.ones((60, 60)), np.ones((60, 60), complex)
+    normals[::20] = 1j
+    priority += np.random.default_rng(0).uniform(0, 0.5, priority.shape)
+    plain, varied = edges._spread_out(priority, 64), edges._varied(priority, normals, 64)
+    assert np.mean(normals[varied] == 1j) > 0.3 > 2 * np.mean(normals[plain] == 1j)

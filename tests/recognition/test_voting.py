@@ -27,12 +27,12 @@ def test_each_feature_shares_its_vote_among_the_labels(count):
     rng = np.random.default_rng(count)
     links, support = random_links(rng, count), rng.integers(9, size=count)
     inner, taught = rng.random(9)[links["feature"]], rng.random(9, np.float32)
-    voting._count(links, support, inner, taught, LABELS, *(found := np.zeros((2, 6))))
+    voting._count(links, support, inner, taught, LABELS, *(found := np.zeros((2, count))))
 
     weights = np.exp((links["likeness"] - 1.0) / tuning.TEMPERATURE)
     weights = weights * (tuning.LONE_LINK + (support - 1).clip(0, tuning.FULL_SUPPORT))
     weights *= taught[links["entry"]] ** tuning.TAUGHT_SAY
-    expected, owners = np.zeros((2, 6)), LABELS[links["view_number"]]
+    expected, owners = np.zeros((2, count)), LABELS[links["view_number"]]
     for feature in set(links["feature"]):
         own = np.flatnonzero(links["feature"] == feature)
         best = [max(own[owners[own] == e], key=weights.__getitem__) for e in set(owners[own])]
@@ -40,7 +40,7 @@ def test_each_feature_shares_its_vote_among_the_labels(count):
         for n in best:
             firm = (support[n] >= tuning.FIRM_SUPPORT) / (weights[n] + tuning.FIRM_WEIGHT)
             parts = np.array([1 / (total + tuning.CHANCE_WEIGHT), firm])
-            expected[:, links["view_number"][n]] += inner[n] * weights[n] ** 2 / total * parts
+            expected[:, n] = inner[n] * weights[n] ** 2 / total * parts
     np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 

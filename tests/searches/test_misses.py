@@ -54,3 +54,13 @@ def test_the_edges_that_are_hidden_disagree(objects):
     ((segments, agree),) = locator.edges(scene, matches)
     x = segments[..., 0].mean(axis=1)
     assert agree[x < 165].mean() > 0.95 and agree[x > 176].mean() < 0.05 and (x > 176).sum() > 10
+
+
+@pytest.mark.parametrize(("name", "x"), [("left", 80), ("right", 240)])
+def test_a_part_with_two_names_is_missed_under_that_of_its_place(objects, name, x):
+    locator = Locator().fit([objects["cup"].image] * 2, ["left", "right"])
+    locator.set_options(angle_range=(-10, 10))
+    locator.set_options("left", region=(0, 0, 160, 240))
+    locator.set_options("right", region=(160, 0, 160, 240))
+    ((match, reason),) = locator.near_misses(scene_of((objects["cup"], (x, 120, 30))))
+    assert match.label == name and reason.startswith("its angle of 30°")
