@@ -7,6 +7,7 @@
 So a mark that many labels have, such as a hand or a shelf, says little.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -92,10 +93,8 @@ class Electorate(NamedTuple):
         table = table_of(links := stacked(parts), self.radii)
         seen_inner, (cast, firm) = np.concatenate(inner, dtype=float), np.zeros((2, len(links)))
         _count(links, support_in(table), seen_inner, self.inner, self.labels, cast, firm)
-        cast, borne_out = (
-            np.bincount(links["view_number"], each, len(self.radii)) for each in (cast, firm)
-        )
-        return Votes(cast, borne_out, sum(possible), query, table, firm)
+        by_view = functools.partial(np.bincount, links["view_number"], minlength=len(self.radii))
+        return Votes(by_view(cast), by_view(firm), sum(possible), query, table, firm)
 
 
 @inline
