@@ -16,7 +16,7 @@ _MOST_SUMS = 16
 _OVERHEAD = 8  # products that the rest of the work on a frame and a state is worth
 _LEAST_LOG = -1e290  # so that sums stay finite
 _NO_WEIGHT = 1e-30
-_BLOCK, _RUN = 16, 64  # frames in the lanes, for densities and for moments
+_BLOCK, _RUN = 32, 64  # frames in the lanes, for densities and for moments
 
 
 class Gaussians(NamedTuple):

@@ -111,10 +111,10 @@ def _arriving(
     n_states, n_padded = len(chain.plain) - 1, len(weights)
     mantissa = simd.full(0, np.float64, WIDTH)
     for source in range(n_states):
-        term = load(chain.plain, source * n_padded + state, WIDTH) * weights[source]
-        mantissa += term
+        chances = load(chain.plain, source * n_padded + state, WIDTH)
+        mantissa = simd.fma(chances, weights[source], mantissa)
         if shares is not None:
-            store(shares, source * n_padded + state, term)
+            store(shares, source * n_padded + state, chances * weights[source])
     if not simd.any_lane(mantissa < _SAFE):
         return mantissa, simd.full(0, np.float64, WIDTH)
 
