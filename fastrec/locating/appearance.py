@@ -51,10 +51,10 @@ LAYOUT = np.dtype(
         ("radius", "f8"),  # of the farthest point
         ("n_patches", "i8"),
         ("patch_blocks", "i8"),  # blocks in each patch
-        ("spacing", "f8"),  # between neighbouring patches
         ("grain", "f8"),  # the share of noise in the points' gradient energy
         ("patch_x", "f4", N_PATCHES),
         ("patch_y", "f4", N_PATCHES),
+        ("patch_reach", "f4", N_PATCHES),  # to its nearest neighbour, or as is usual if farther
         ("patch_weight", "f4", N_PATCHES),  # in the score; they sum to one
     ]
 )
@@ -125,6 +125,7 @@ class Appearance(NamedTuple):
     """The features of one view."""
 
     step: int  # of the plane in which it votes and snaps
+    in_relief: bool  # whether it does so by the relief of a pattern that is too fine for that plane
     origin: Pose  # of the object, relative to the centroid
     own_votes: float  # the share of the most possible votes that the template itself gets
     voters: np.ndarray

@@ -36,6 +36,7 @@ from fastrec.locating.library import Library, Stack
 _VIEW = np.dtype(
     [
         ("step", "i8"),
+        ("in_relief", "i8"),
         ("origin", "f8", 3),
         ("own_votes", "f8"),
         ("channel", "i8"),
@@ -49,7 +50,7 @@ _STEPS = [step for step in STEPS if step <= 1024]
 def arrays_of(library: Library) -> Arrays:
     """Everything in a library that takes time to derive."""
     views = [
-        (each.step, each.origin[:3], each.own_votes, each.channel, each.symmetry)
+        (each.step, each.in_relief, each.origin[:3], each.own_votes, each.channel, each.symmetry)
         for each in library.appearances
     ]
     fine = [each.fine for each in library.appearances if each.fine]
@@ -100,6 +101,7 @@ def appearances_in(cache: Cache, solid: Sequence[bool]) -> tuple[list[Appearance
     appearances = [
         Appearance(
             step,
+            bool(in_relief),
             Pose(*origin),
             votes,
             **stack.entry(n),
@@ -110,7 +112,7 @@ def appearances_in(cache: Cache, solid: Sequence[bool]) -> tuple[list[Appearance
             landmarks={0: landmarks[n]},
             snapshot=snapshots.get(n),
         )
-        for n, (step, origin, votes, channel, symmetry) in enumerate(rows)
+        for n, (step, in_relief, origin, votes, channel, symmetry) in enumerate(rows)
     ]
     return appearances, stack
 

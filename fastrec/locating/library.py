@@ -82,6 +82,7 @@ class Library:
         self.n_labels = max(self.labels) + 1
         self.sources = [view.source for view in views] or list(range(len(appearances)))
         self.channels = np.array([each.channel for each in appearances])
+        self.in_relief = np.array([each.in_relief for each in appearances])
         self.round = np.array([each.symmetry == 0 for each in appearances])
         self.steps = np.column_stack([self.stack.gists["step"], self.stack.coarse.layouts["step"]])
         kinds = set(map(tuple, np.column_stack([self.steps, self.channels]).tolist()))
@@ -103,7 +104,7 @@ class Library:
                 self.neighbours[view] = ring[n - 1], ring[(n + 1) % len(ring)]
         self.origin_turns = np.array([each.origin.turn for each in appearances])
         self.voting_steps = np.array([each.step for each in appearances])
-        self.patterned = self.steps[:, 0] > tuning.PATTERNED * self.voting_steps
+        self.patterned = self.in_relief | (self.steps[:, 0] > tuning.PATTERNED * self.voting_steps)
         self.has_patterns = bool(self.patterned.any())
         self.textures = np.array([texture_of(each) for each in appearances])
         self.textured = self.textures >= tuning.TEXTURED

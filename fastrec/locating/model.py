@@ -22,7 +22,7 @@ class AppearanceModel:
     """A `LocatingMethod` that knows each view by its edges and its grey values."""
 
     name: ClassVar[str] = "gradients"
-    features_version: ClassVar[int] = 5
+    features_version: ClassVar[int] = 6
     min_score: ClassVar[float] = tuning.MIN_SCORE
     is_flexible: ClassVar[bool] = True
 

@@ -9,6 +9,7 @@ from fastrec.imaging.colour import Channel, channel_of, colours_of
 from fastrec.imaging.noise import noise_level
 from fastrec.imaging.pyramid import Plane, Pyramid
 from fastrec.imaging.reading import frozen
+from fastrec.imaging.relief import plane_of, relief_of
 from fastrec.locating import tuning
 from fastrec.protocols import Photograph
 
@@ -36,16 +37,16 @@ class Scene:
         )
         self.photograph, self._window = photograph, window
         self._channels: dict[int, tuple[Pyramid, float]] = {}
-        self._levels: dict[tuple[int, int], Level] = {}
+        self._levels: dict[tuple[int, int, bool], Level] = {}
         self.pyramid = self._channel(Channel.BRIGHTNESS)[0]
 
-    def level(self, step: int, channel: int = 0) -> Level:
+    def level(self, step: int, channel: int = 0, in_relief: bool = False) -> Level:
         """A plane, which is made when it is first asked for."""
-        if (level := self._levels.get((step, channel))) is None:
+        if (level := self._levels.get((step, channel, in_relief))) is None:
             pyramid, noise = self._channel(channel)
             rounding = max(min(pyramid.bulk * tuning.FULL_CONTRAST, 1), tuning.LEAST_ROUNDING)
-            level = self._levels[step, channel] = Level(
-                pyramid.plane(step),
+            level = self._levels[step, channel, in_relief] = Level(
+                plane_of(relief_of(pyramid, step)) if in_relief else pyramid.plane(step),
                 step,
                 noise / step**tuning.NOISE_DECAY + rounding * tuning.ROUNDING_NOISE,
                 noise / math.hypot(1, noise / tuning.HEAVY_NOISE) / step

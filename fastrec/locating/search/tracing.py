@@ -16,13 +16,13 @@ from fastrec.protocols import Edges, Photograph
 
 def traced(photograph: Photograph, placed: list[tuple[Appearance, np.ndarray]]) -> list[Edges]:
     """For views, each with the matrix from its object's frame to the scene."""
-    scene, maps, found = Scene(photograph), dict[tuple[int, int], np.ndarray](), []
+    scene, maps, found = Scene(photograph), dict[tuple[int, int, bool], np.ndarray](), []
     for appearance, to_scene in placed:
         origin = appearance.origin
         matrix = to_scene @ matrix_of(origin.to_object(0), 1 / origin.turn)
         places, ways, signed = _edges_under(appearance, matrix / matrix[2, 2])
         step = scene.pyramid.step_near(float(np.abs(ways).mean()))
-        key = step, appearance.channel
+        key = step, appearance.channel, appearance.in_relief
         if key not in maps:
             level = scene.level(*key)
             maps[key] = edges_of(Gradients.of(level.plane), level.floor).view(EDGE)

@@ -115,7 +115,8 @@ def _layout(sheets: Sheets, step: int, at: np.ndarray, slopes: np.ndarray) -> np
     layout["step"], layout["zero_x"], layout["zero_y"] = step, zero.real, zero.imag
     layout["n_patches"], layout["patch_blocks"] = n_patches, size // LANES
     layout["radius"], layout["grain"] = np.abs(at).max(), grain
-    layout["spacing"] = np.median(gaps[:, 1]) if n_patches > 1 else layout["radius"]
+    nearest = gaps[:, 1] if n_patches > 1 else layout["radius"]
+    layout["patch_reach"][0, :n_patches] = np.maximum(nearest, np.median(nearest))
     layout["patch_x"][0, :n_patches], layout["patch_y"][0, :n_patches] = centres.real, centres.imag
     layout["patch_weight"][0, :n_patches] = _patch_weights(at, slopes, grain)
     return layout

@@ -22,14 +22,17 @@ def portrait_of(sheets: Sheets, step: int) -> Portrait:
     return Portrait(grey, cover, step, zero)
 
 
-def symmetry_of(portrait: Portrait) -> int:
+def symmetry_of(portrait: Portrait, is_pattern: bool) -> int:
     """How many turns about its centroid look alike: 1 for most objects, and 0 for a round one."""
-    grey = ndimage.gaussian_filter(portrait.grey.astype(np.float32), tuning.SYMMETRY_BLUR)
+    blur = tuning.SYMMETRY_BLUR
+    near = 5 if portrait.step == 1 else 3  # an edge may be off by two pixels, or by one step
+    if is_pattern:  # with any slack, it would look alike at every angle
+        blur, near = blur / 2, 1
+    grey = ndimage.gaussian_filter(portrait.grey.astype(np.float32), blur)
     rows, columns = np.nonzero(portrait.cover > 64)
     allowed = tuning.SYMMETRY_CONTRAST * np.ptp(
         grey[ndimage.maximum_filter(portrait.cover, 5) > 64]
     )
-    near = 5 if portrait.step == 1 else 3  # an edge may be off by two pixels, or by one step
     low = ndimage.minimum_filter(grey, near)[rows, columns] - allowed
     high = ndimage.maximum_filter(grey, near)[rows, columns] + allowed
     centre = -portrait.zero / portrait.step

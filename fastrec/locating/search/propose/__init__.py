@@ -3,9 +3,9 @@
 There are three proposers, and `plans` shares the work between them. In `scanning`, each leading
 view votes over a `grid` of poses, on the scene's `orientations`. In `matching`, its features are
 looked up among all views' landmarks, and `gathering` joins those that agree. `anchoring` lays
-many plain parts on the scene's edges. All poses go on to `snapping`, and `best_of` thins them out.
-`followers` and `neighbours` add the other views of a solid, and `within_range` holds a drifted pose
-in range.
+many plain parts on the scene's edges. All poses go on to `snapping`, and `best_of` thins them out,
+and adds the other `phases` of a fine pattern. `followers` and `neighbours` add the other views of a
+solid, and `within_range` holds a drifted pose in range.
 """
 
 from fastrec.locating.search.propose.choosing import Proposals, best_of, proposals_for

@@ -11,6 +11,7 @@ from fastrec.locating.library import Library
 from fastrec.locating.search.hypotheses import PROPOSAL, hypotheses_of, shortlist
 from fastrec.locating.search.propose.anchoring import by_anchoring
 from fastrec.locating.search.propose.matching import by_matching
+from fastrec.locating.search.propose.phases import other_phases
 from fastrec.locating.search.propose.plans import Plan
 from fastrec.locating.search.propose.scanning import Poll, by_voting
 from fastrec.locating.search.propose.snapping import agreeing, snap_some
@@ -68,6 +69,8 @@ def best_of(query: Query, proposals: np.ndarray) -> np.ndarray:
     if query.options.polarity == "any":
         sides = [proposals[(proposals["channel"] >= NEGATIVE) == side] for side in (False, True)]
     kept = [each.take(_shortlisted(library, each)) for each in sides]
+    if library.has_patterns:
+        kept += [nudged for each in sides for nudged in other_phases(library, each)]
     if np.count_nonzero(proposals["n_links"]):  # a half-hidden object has few edges
         linked = proposals.compress(proposals["n_links"] >= tuning.MANY_LINKS[0])
         linked["score"] = linked["n_links"]

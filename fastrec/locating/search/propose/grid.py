@@ -37,16 +37,18 @@ class Grid(NamedTuple):
 
     step: int
     channel: int
+    in_relief: bool
     sweeps: np.ndarray
     halo: int
 
 
 def grids_of(library: Library, sweeps: np.ndarray) -> list[Grid]:
     """Sweeps, plane by plane."""
-    steps, channels, grids = sweeps["step"], library.channels[sweeps["view_number"]], []
-    for step, channel in sorted(set(zip(steps.tolist(), channels.tolist(), strict=True))):
-        own = sweeps[(steps == step) & (channels == channel)]
-        grids.append(Grid(step, channel, own, int(own["halo"].max())))
+    views, grids = sweeps["view_number"], []
+    planes = np.column_stack([sweeps["step"], library.channels[views], library.in_relief[views]])
+    for step, channel, in_relief in np.unique(planes, axis=0).tolist():
+        own = sweeps[(planes == (step, channel, in_relief)).all(axis=1)]
+        grids.append(Grid(step, channel, bool(in_relief), own, int(own["halo"].max())))
     return grids
 
 

@@ -63,7 +63,7 @@ def _anchored(
     """Fleets of the chosen that are many at one size, and the sweeps that they replace."""
     views, fleets, is_anchored = sweeps["view_number"], list[Fleet](), np.zeros(len(sweeps), bool)
     is_fit = library.radii >= tuning.ANCHORED_RADIUS * library.voting_steps
-    is_fit &= (library.voting_steps > 1) & ~(library.solid | library.round)
+    is_fit &= (library.voting_steps > 1) & ~(library.solid | library.round | library.in_relief)
     kinds = np.column_stack([library.voting_steps, library.channels])[views]
     for kind in np.unique(kinds, axis=0):
         own = (kinds == kind).all(axis=1) & is_fit[views] & chosen

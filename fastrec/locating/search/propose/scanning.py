@@ -75,8 +75,8 @@ def by_voting(query: Query, grids: list[Grid]) -> list[Poll]:
 
 def _jobs(query: Query, grid: Grid) -> Iterator[tuple[Band, np.ndarray]]:
     """Bands, each with its share of the sweeps."""
-    (step, channel, sweeps, halo), scene = grid, query.scene
-    plane, _, _, floor = scene.level(step, channel)
+    (step, channel, in_relief, sweeps, halo), scene = grid, query.scene
+    plane, _, _, floor = scene.level(step, channel, in_relief)
     height, width = (-(-side // (2 * step)) for side in scene.pyramid.shape)
     n_pairs = round(height * width / tuning.BAND_CELLS / 2 + 0.1)  # an even number suits threads
     n_bands = max(min(2 * n_pairs, height // (2 * halo)), 1)

@@ -141,12 +141,18 @@ def snapped(query: Query, proposals: np.ndarray, channel: int) -> np.ndarray:
     """Those of some affine proposals whose edges agree well enough, under the search's motion."""
     sizes = query.library.voting_steps[proposals["view_number"]] * sizes_of(proposals["matrix"])
     steps, proposals["channel"] = query.scene.pyramid.steps_near(sizes), channel
+    in_relief = query.library.in_relief[proposals["view_number"]]
 
-    def work(level: Level) -> None:
-        edges = EdgeMap(edges_of(Gradients.of(level.plane), level.floor), level.step)
-        snap_some(query, proposals, steps == level.step, edges)
+    def work(job: tuple[Level, np.ndarray]) -> None:
+        (plane, step, _, floor), are_chosen = job
+        snap_some(query, proposals, are_chosen, EdgeMap(edges_of(Gradients.of(plane), floor), step))
 
-    thread_map(work, [query.scene.level(step, channel) for step in np.unique(steps).tolist()])
+    jobs = [
+        (query.scene.level(step, channel, kind), (steps == step) & (in_relief == kind))
+        for kind in (False, True)
+        for step in np.unique(steps[in_relief == kind]).tolist()
+    ]
+    thread_map(work, jobs)
     return agreeing(query, proposals)
 
 
@@ -218,7 +224,7 @@ def _snap_each(
 def edge_agreements(appearance: Appearance, scene: Photograph, poses: list[Pose]) -> np.ndarray:
     """The share of a view's edges that an image confirms, at each pose of the object."""
     step, origin = appearance.step, appearance.origin
-    level = Scene(scene).level(step, appearance.channel)
+    level = Scene(scene).level(step, appearance.channel, appearance.in_relief)
     edges = edges_of(Gradients.of(level.plane), level.floor)
     centroids = np.array([pose.to_image(origin.to_object(0)) for pose in poses], complex)
     places = (

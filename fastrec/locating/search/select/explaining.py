@@ -76,11 +76,11 @@ def _left_by(winner: Record, loser: Record, layouts: np.ndarray) -> Vector:
     centres = _patches_in_scene(winner, layouts)
     simd.store(winner_x, 0, centres[0])
     simd.store(winner_y, 0, centres[1])
-    near = layout.spacing**2 * (turn.real**2 + turn.imag**2)
     visible = tuning.VISIBLE_PATCH * simd.largest(simd.read(winner.support))
     for patch in range(layout.n_patches):
         if winner.support[patch] > (0 if winner.score > tuning.UNHIDDEN_SCORE else visible):
             dx, dy = x - winner_x[patch], y - winner_y[patch]
+            near = layout.patch_reach[patch] ** 2 * (turn.real**2 + turn.imag**2)
             left = simd.where(dx * dx + dy * dy < near, 0, left)
     return left
 
