@@ -36,7 +36,8 @@ class Lexicon(NamedTuple):
         n_bits = max((len(values) // _ENTRIES_A_SHELF).bit_length(), _DOUBTFUL)
         keys, shift = np.empty(len(values), np.int32), _KEY_BITS - n_bits
         _fill_keys(values := np.ascontiguousarray(values), keys)
-        order = keys.argsort(kind="stable").astype(np.int32)
+        # Several times as fast as a stable `argsort`, as a plain sort is vectorised.
+        order = np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))).astype(np.int32)
         starts = np.append(0, np.bincount(keys >> shift, minlength=1 << n_bits).cumsum())
         return cls(values.take(order, axis=0), keys[order], order, starts.astype(np.int32), shift)
 

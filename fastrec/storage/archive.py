@@ -81,7 +81,8 @@ class Archive:
         with contextlib.ExitStack() as stack:
             members = {e: stack.enter_context(self._container.open(f"{e}.npy")) for e in names}
             arrays = {name: self._blank(name, member) for name, member in members.items()}
-            thread_map(lambda name: _fill(arrays[name], members[name]), names)
+            largest_first = sorted(names, key=lambda name: -arrays[name].nbytes)
+            thread_map(lambda name: _fill(arrays[name], members[name]), largest_first)
         return arrays
 
     def _blank(self, name: str, member: IO[bytes]) -> np.ndarray:

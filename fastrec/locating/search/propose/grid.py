@@ -54,16 +54,20 @@ def grids_of(library: Library, sweeps: np.ndarray) -> list[Grid]:
 
 def sweeps_of(library: Library, views: np.ndarray, options: SearchOptions) -> np.ndarray:
     """The sweeps that cover a search's ranges, for these views."""
-    return np.array(
-        [each for view in views.tolist() for each in _sweeps(library, view, options)], SWEEP
-    )
+    voters = library.stack.voters
+    arms = np.hypot(voters["x"][views], voters["y"][views])
+    typical, longest = np.sqrt(np.mean(arms**2, axis=1)), arms.max(axis=1)
+    rows = zip(views.tolist(), typical.tolist(), longest.tolist(), strict=True)
+    return np.array([each for row in rows for each in _sweeps(library, options, *row)], SWEEP)
 
 
-def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tuple]:
+def _sweeps(
+    library: Library, options: SearchOptions, view: int, typical_arm: float, longest_arm: float
+) -> Iterator[tuple]:
     appearance, angles, scales = library.appearances[view], options.angles, options.scales
     turn, growth = math.radians(angles[1] - angles[0]), math.log(scales[1] / scales[0])
-    arms, cell = np.hypot(appearance.voters["x"], appearance.voters["y"]), 2 * appearance.step
-    pitch = tuning.GRID_PITCH * cell / max(np.sqrt(np.mean(arms**2)), appearance.step)
+    cell = 2 * appearance.step
+    pitch = tuning.GRID_PITCH * cell / max(typical_arm, appearance.step)
     max_tilt = 0 if library.solid[view] else options.max_tilt
     # Only plain parts vote under tilt, and their few edges stay apart in larger cells,
     # unless the part is thin.
@@ -83,12 +87,12 @@ def _sweeps(library: Library, view: int, options: SearchOptions) -> Iterator[tup
     ]
     share = tuning.SOLID_PEAKS if library.solid[view] else 1.0
     turning = first, turn / n_angles, n_angles
-    n_scales, reach = max(math.ceil(growth / pitch), 1), float(arms.max())
+    n_scales = max(math.ceil(growth / pitch), 1)
     for bend in _bends(max_tilt, tuning.TILT_PITCH * pitch):
         for number in range(n_scales):
             scale = scales[0] * math.exp(growth * (number + 0.5) / n_scales)
             step = nearest_step(coarsening * appearance.step * scale * math.sqrt(1 - 2 * abs(bend)))
-            halo = int(reach * scale / (2 * step)) + 2
+            halo = int(longest_arm * scale / (2 * step)) + 2
             yield view, scale, bend, step, halo, *turning, *votes, share
 
 
