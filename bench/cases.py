@@ -128,6 +128,12 @@ def locate_a_hole():
     return ours, functools.partial(peers.match_template([ring.image], upright=True), *ours.args)
 
 
+def locate_a_grille():
+    ours = _search_for(grille := material.grille(120))
+    assert ours.func.__self__.model_.library.in_relief.all()
+    return ours, functools.partial(peers.match_template([grille.image]), *ours.args)
+
+
 def locate_letters():
     font, names = ImageFont.load_default(56), list(string.ascii_uppercase)
 

@@ -44,6 +44,7 @@ BUDGETS = {
     ),
     ("locate, tilt to 70 degrees", "SIFT"): (cases.locate_tilted, 4),
     ("locate a hole", "matchTemplate"): (cases.locate_a_hole, 2),
+    ("locate a grille", "matchTemplate"): (cases.locate_a_grille, 20),
     ("locate 26 letters", "matchTemplate"): (cases.locate_letters, 2),
     ("locate within 30 degrees", "a full turn"): (
         partial(cases.beside_a_plain_search, angle_range=(-15, 15)),

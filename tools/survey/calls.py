@@ -64,6 +64,7 @@ def locating(_):
     for side in 16, 24, 48, 500:
         yield on_scenes(f"{side} px part", partial(_search, cutout=PART.zoomed(side / 128)))
     yield on_scenes("48 px ring", partial(_search, cutout=material.ring(48)))
+    yield on_scenes("120 px grille", partial(_search, cutout=material.grille(120)))
     yield on_scenes("Paper", _paper_search)
     yield on_scenes("`near_misses`", partial(_search, call=Locator.near_misses))
     yield on_scenes("`edges`", partial(_about_matches, Locator.edges))

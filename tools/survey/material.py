@@ -45,6 +45,12 @@ def ring(side):
     return Cutout(np.full(cover.shape, 220.0), cover)
 
 
+def grille(side):
+    """Its holes are too fine for the plane in which it votes."""
+    rows, columns = np.indices((side, side)) % 6 < 3
+    return Cutout.of(210.0 - 150 * (rows & columns), np.ones((side, side), bool))
+
+
 def dots(megapixels):
     """A calibration grid, ten dots high."""
     y, x = np.indices(shape := shape_of(megapixels)) * 10 / shape[0] % 1 - 0.5
