@@ -107,7 +107,8 @@ class Library:
         self.patterned = self.in_relief | (self.steps[:, 0] > tuning.PATTERNED * self.voting_steps)
         self.has_patterns = bool(self.patterned.any())
         self.textures = np.array([texture_of(each) for each in appearances])
-        self.textured = self.textures >= tuning.TEXTURED
+        # A pattern's landmarks are all alike, and do not say where it lies.
+        self.textured = (self.textures >= tuning.TEXTURED) & ~self.in_relief
         self.albums = _albums(appearances, self.labels)
         self.in_album = np.array([each.snapshot is not None for each in appearances])
         self.rehearsed = False

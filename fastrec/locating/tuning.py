@@ -81,6 +81,7 @@ POINT_INSET, SHRUNKEN_POINT_INSET = 1.4, 1.9  # steps; shrinking smears the bord
 FAINT_SLOPE = 0.002  # grey a step, added so that plain pixels have an order too
 NEAR, AROUND, CALM_SLOPE = 2, 7, 0.01  # a point's slope counts against its surroundings'; steps
 LATTICE_SHARE = 0.3  # of the points lie on a lattice, to check the grey of plain parts
+RIM_DEPTH = 2  # steps inside a pattern's outline, at which a point is half as likely to be chosen
 SOME_GROUND = 0.02  # share of ground from which a point lies on the outline
 INNER_WEIGHT = 0.5  # added to a fine point's relative arm; less favours angle over position
 ENOUGH_INFORMATION = 0.8  # of the best plane's, for a coarser and quicker one to be used

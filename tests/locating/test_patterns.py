@@ -8,7 +8,7 @@ import fastrec
 from fastrec import Locator, Pose
 from fastrec.imaging.pyramid import Pyramid
 from fastrec.imaging.relief import relief_of
-from fastrec.synthetic import Cutout, photographed
+from fastrec.synthetic import Cutout, photographed, sample_print
 from tests.scenes import assert_places, bar, painted_alone, scene_of
 
 SHAPE = 360, 400
@@ -29,8 +29,8 @@ def patterned(kind, period, count):
     )
 
 
-def on_its_own_grey(part, pose):
-    scene = np.full(SHAPE, np.average(part.grey, weights=part.alpha))
+def on_its_own_grey(part, pose, shape=SHAPE):
+    scene = np.full(shape, np.average(part.grey, weights=part.alpha))
     part.paste(scene, Pose(*pose))
     return photographed(scene, 2)
 
@@ -50,6 +50,31 @@ def test_it_is_found_once_on_ground_of_its_own_grey(kind, period, count, angle):
     locator = Locator().fit([part.image], [0])
     for scene in on_its_own_grey(part, pose), scene_of((part, pose), shape=SHAPE, ground="gravel"):
         assert_places(locator.locate(scene), [pose], 0.5)
+
+
+@pytest.mark.parametrize("max_tilt", [0, 30])
+@pytest.mark.parametrize("angle", [-165, 16, 53])
+def test_a_plate_with_a_plain_rim_does_not_slip_by_periods(angle, max_tilt):
+    rows, columns = (np.indices((123, 123)) + 3) % 6 < 3
+    part, pose = Cutout.of(210.0 - 150 * (rows & columns), rows | True), (203.4, 176.8, angle)
+    matches = (
+        Locator().fit([part.image], [0]).locate(on_its_own_grey(part, pose), max_tilt=max_tilt)
+    )
+    assert_places(matches, [pose], 0.5)
+
+
+@pytest.mark.parametrize("angle", [10, -57])
+def test_rivals_are_told_apart_on_a_pattern_that_is_finer_than_their_grid(angle):
+    part, pose = patterned("dots", 8, 120), (771.3, 760.9, angle)
+    scene = on_its_own_grey(part, pose, (1536, 1536))
+    assert_places(Locator().fit([part.image], [0]).locate(scene), [pose], 0.5)
+
+
+def test_it_still_votes_among_many_prints():
+    part, pose = patterned("dots", 6, 20), (203.4, 176.8, 33)
+    images = [part.image, *(sample_print(seed).image for seed in range(100))]
+    locator = Locator().fit(images, range(len(images)))
+    assert_places(locator.locate(on_its_own_grey(part, pose)), [pose], 0.5)
 
 
 def test_another_pattern_in_the_same_outline_is_no_match():

@@ -35,7 +35,7 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
     gist = gists.gist_of(template, sheets, gists.gist_step(template, size), size, step)
     if in_relief:
         gist["is_blank"], coarse_step = True, patterns.step_showing_pattern(sheets, coarse_step)
-    coarse = patches.coarse_layer(sheets, coarse_step)
+    coarse = (patches.pattern_layer if in_relief else patches.coarse_layer)(sheets, coarse_step)
     portrait = None if solid else portrait_of(sheets, coarse_step)
     return Appearance(
         step=step,

@@ -34,6 +34,17 @@ def coarse_layer(sheets: Sheets, step: int) -> Layers:
     return _layer(sheets, step, priority, COARSE_BLOCKS)
 
 
+def pattern_layer(sheets: Sheets, step: int) -> Layers:
+    """The same for a pattern, whose slopes all tie. Only its rim shows a slip by one period.
+
+    So the points are drawn by lot, each with a chance that goes as 1 / (its depth + rim depth).
+    """
+    inner = np.pad(sheets.ground.values(step) < tuning.SOME_GROUND, 1)
+    chances = 1 / (ndimage.distance_transform_cdt(inner)[1:-1, 1:-1] + tuning.RIM_DEPTH)
+    lots = np.random.default_rng(0).exponential(size=chances.shape)
+    return _layer(sheets, step, chances / lots, COARSE_BLOCKS)
+
+
 def fine_layer(sheets: Sheets, coarsest: int) -> Layers:
     """Points for the final pose: the steepest, and for the angle's sake the outermost."""
     step = _sharpest_step(sheets, coarsest)

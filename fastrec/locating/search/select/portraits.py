@@ -18,12 +18,19 @@ from fastrec.imaging.pyramid import Plane, from_plane, to_plane
 from fastrec.jit import kernel, simd
 from fastrec.jit.simd import LANES, padded, zeros
 from fastrec.locating import tuning
-from fastrec.locating.appearance import Portrait
+from fastrec.locating.appearance import Appearance, Portrait
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.scene import Level
 
 _MOST_PIXELS = 200  # along a side of the grid
 _SQUARE = np.array([[0, 1, 0, 1], [0, 0, 1, 1]])
+
+
+def is_comparable(appearance: Appearance) -> bool:
+    """A solid has no portrait, and a large pattern would be lost in the grid."""
+    if not appearance.portrait:
+        return False
+    return not appearance.in_relief or max(appearance.portrait.grey.shape) <= _MOST_PIXELS
 
 
 def log_likelihoods(query: Query, rivals: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from fastrec.geometry.poses import wrapped
 from fastrec.locating import tuning
 from fastrec.locating.search.query import Query
 from fastrec.locating.search.select.explaining import groups_of
-from fastrec.locating.search.select.portraits import log_likelihoods
+from fastrec.locating.search.select.portraits import is_comparable, log_likelihoods
 
 
 class Choice(NamedTuple):
@@ -43,7 +43,8 @@ def _choice(
         for n in distinct
         if scores[n] >= max(scores[0] - tuning.CLOSE_RIVAL, query.min_score)
         and channels[n] == channels[0]
-        and not (query.library.solid[views[n]] or own["snapshot_likeness"].item(n))
+        and is_comparable(query.library.appearances[views[n]])
+        and not own["snapshot_likeness"].item(n)
     ][: tuning.MOST_RIVALS]
     if len(close) > 1 and close[0] == 0:
         compared = log_likelihoods(query, own.take(close))
