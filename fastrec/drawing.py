@@ -1,5 +1,7 @@
 """Pictures of results and models. Each function returns a Matplotlib figure to show or save."""
 
+from __future__ import annotations  # some name modules that are slow to import
+
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -50,13 +52,13 @@ def draw_matches(
     return _figure_of(picture, zoom, axes)
 
 
-def draw_model(estimator: "Locator | Recognizer") -> Figure:
+def draw_model(estimator: Locator | Recognizer) -> Figure:
     """What was learnt, for up to 24 views spread over the model."""
     estimator._check_fitted()
     if isinstance(estimator, Locator):
         names = [_name(view.label, view.viewpoint) for view in estimator.views_]
     else:
-        names = list(map(_name, estimator.labels_, estimator.viewpoints_))
+        names = list(map(_name, estimator.labels_, estimator.viewpoints_, strict=True))
     chosen = np.unique(np.linspace(0, len(names) - 1, _MOST_PANELS).round().astype(int))
     figure, panels = _panels(len(chosen))
     model = estimator.model_
@@ -108,7 +110,7 @@ def draw_likelihood(locator: Locator, scene: ImageLike, match: Match) -> Figure:
     return figure
 
 
-def draw_nearest(recognizer: "Recognizer", image: ImageLike, count: int = 5) -> Figure:
+def draw_nearest(recognizer: Recognizer, image: ImageLike, count: int = 5) -> Figure:
     """A query beside the taught views that are most like it."""
     return _figure_of(overlays.identified(recognizer, image, count)[1])
 

@@ -38,11 +38,11 @@ class Lesson(NamedTuple):
     outlined: bool = False  # the mask is what differs from the backdrop, if there is one
     blend: Blend | None = None
 
-    def read(self) -> "Lesson":
+    def read(self) -> Lesson:
         """Itself, so that a stored lesson teaches as an `Example` does."""
         return self
 
-    def portable(self) -> "Lesson":
+    def portable(self) -> Lesson:
         """Itself, as it names no file."""
         return self
 
@@ -51,7 +51,7 @@ class Lesson(NamedTuple):
         mask = None if self.mask is None else np.asarray(self.mask)
         return Picture(grey_of(np.asarray(self.pixels)), mask)
 
-    def around(self, kept: np.ndarray) -> "Lesson":
+    def around(self, kept: np.ndarray) -> Lesson:
         """This lesson cropped to a margin round the `kept` pixels, if there are any."""
         rows, columns = np.flatnonzero(kept.any(axis=1)), np.flatnonzero(kept.any(axis=0))
         if not len(rows):
@@ -91,7 +91,7 @@ class Example(NamedTuple):
     viewpoint: float | None = None
     bgr: bool = False  # an array has OpenCV's order of colours
 
-    def portable(self) -> "Example":
+    def portable(self) -> Example:
         """With paths that hold in a process that has another working folder."""
         image, mask = (
             Path(e).absolute() if isinstance(e, str | os.PathLike) else e

@@ -1,5 +1,7 @@
 """From a model file to the estimator that wrote it."""
 
+from __future__ import annotations  # some name modules that are slow to import
+
 import os
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
     from fastrec.recognizer import Recognizer
 
 
-def load(path: str | os.PathLike[str]) -> "Locator | Recognizer":
+def load(path: str | os.PathLike[str]) -> Locator | Recognizer:
     """The `Locator` or `Recognizer` that `save` wrote to a file."""
     with storage.opened(path) as file:
         if file.estimator == "locator":

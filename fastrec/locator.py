@@ -266,7 +266,7 @@ class Locator:
         worlds = calibration.world_poses(
             [each.pose for each in found], [each.std for each in found]
         )
-        return list(map(self._match, found, worlds))
+        return list(map(self._match, found, worlds, strict=True))
 
     def _edges(self, photograph: Photograph, matches: Sequence[Match]) -> list[Edges]:
         placed = [(self._view_numbers[each.view.seed], each._from_object()) for each in matches]

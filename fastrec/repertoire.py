@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from fastrec.cache import FAR, Arrays, Cache, require
 from fastrec.geometry.poses import Pose
 from fastrec.lessons import Lesson
 
-Features = TypeVar("Features")
 _ROLE = np.dtype([("seed", "i8"), ("source", "i8"), ("pose", "f8", 3)])
 
 
@@ -34,7 +33,7 @@ class View(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Repertoire(Generic[Features]):
+class Repertoire[Features]:
     """Lessons and their roles by number, and each view's features by the number of its seed."""
 
     lessons: dict[int, Lesson] = field(default_factory=dict)
@@ -42,7 +41,7 @@ class Repertoire(Generic[Features]):
     features: dict[int, Features] = field(default_factory=dict)
 
     @classmethod
-    def restored(cls, lessons: Sequence[Lesson], cache: Cache) -> "Repertoire[Any]":
+    def restored(cls, lessons: Sequence[Lesson], cache: Cache) -> Repertoire[Any]:
         """The inverse of `arrays`, with `None` for each view's features."""
         rows = cache.array("roles", _ROLE, (len(lessons),), -FAR, FAR)
         seeds, numbers = rows["seed"], np.arange(len(rows))
@@ -55,7 +54,7 @@ class Repertoire(Generic[Features]):
         features = dict.fromkeys(np.unique(seeds).tolist())
         return Repertoire(dict(enumerate(lessons)), dict(enumerate(roles)), features)
 
-    def with_features(self, features: Iterable[Features]) -> "Repertoire[Features]":
+    def with_features(self, features: Iterable[Features]) -> Repertoire[Features]:
         """The same views with these features, in order."""
         return replace(self, features=dict(zip(self.features, features, strict=True)))
 
@@ -72,7 +71,7 @@ class Repertoire(Generic[Features]):
             views.append(View(lesson.label, lesson.viewpoint, shape, pose, source, seed))
         return views
 
-    def joined(self, others: Iterable["Repertoire[Features]"]) -> "Repertoire[Features]":
+    def joined(self, others: Iterable[Repertoire[Features]]) -> Repertoire[Features]:
         """These entries, replaced by or followed by the others', in teaching order."""
         lessons, roles, features = dict(self.lessons), dict(self.roles), dict(self.features)
         for other in others:
@@ -81,14 +80,14 @@ class Repertoire(Generic[Features]):
             features |= other.features
         return Repertoire(_in_order(lessons), _in_order(roles), _in_order(features))
 
-    def families(self, numbers: Iterable[int]) -> list["Repertoire[Features]"]:
+    def families(self, numbers: Iterable[int]) -> list[Repertoire[Features]]:
         """These lessons, each with those that it might be pooled with: its label's flat ones."""
         members: dict[Hashable, list[int]] = {self._family_of(number): [] for number in numbers}
         for number in self.lessons if members else ():
             members.get(self._family_of(number), []).append(number)
         return [self._part({number: number for number in each}) for each in members.values()]
 
-    def only(self, kept: Sequence[int]) -> "Repertoire[Features]":
+    def only(self, kept: Sequence[int]) -> Repertoire[Features]:
         """These lessons, numbered afresh. A family that loses one loses its roles and views too."""
         broken = set(map(self._family_of, self.lessons.keys() - set(kept)))
         whole = [number for number in kept if self._family_of(number) not in broken]
@@ -96,7 +95,7 @@ class Repertoire(Generic[Features]):
         left = Repertoire(self.lessons, roles, {n: self.features[n] for n in seeds})
         return left._part({old: new for new, old in enumerate(kept)})
 
-    def ungrouped(self) -> list["Repertoire[Features]"]:
+    def ungrouped(self) -> list[Repertoire[Features]]:
         """The families that hold a lesson with no role."""
         return self.families(self.lessons.keys() - self.roles.keys())
 
@@ -104,7 +103,7 @@ class Repertoire(Generic[Features]):
         lesson = self.lessons[number]
         return lesson.label, None if lesson.viewpoint is None else number
 
-    def _part(self, renamed: dict[int, int]) -> "Repertoire[Features]":
+    def _part(self, renamed: dict[int, int]) -> Repertoire[Features]:
         part: Repertoire[Features] = Repertoire()
         for old, new in renamed.items():
             part.lessons[new] = self.lessons[old]
@@ -120,5 +119,5 @@ def role_arrays(roles: Iterable[Role]) -> Arrays:
     return {"roles": np.array([(seed, source, pose[:3]) for seed, source, pose in roles], _ROLE)}
 
 
-def _in_order(entries: dict[int, Features]) -> dict[int, Features]:
+def _in_order[Features](entries: dict[int, Features]) -> dict[int, Features]:
     return {number: entries[number] for number in sorted(entries)}

@@ -1,5 +1,7 @@
 """What the estimators answer."""
 
+from __future__ import annotations  # some name modules that are slow to import
+
 import functools
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -51,7 +53,7 @@ class Match:
         return self.view.source
 
     @property
-    def transform(self) -> "ProjectiveTransform":
+    def transform(self) -> ProjectiveTransform:
         """From (x, y) in the `source` image to the scene; without `max_tilt`, a similarity."""
         # It is slow to import, and seldom needed.
         from skimage.transform import ProjectiveTransform, SimilarityTransform

@@ -31,7 +31,7 @@ class Cutout(NamedTuple):
     alpha: np.ndarray
 
     @classmethod
-    def of(cls, grey: np.ndarray, mask: np.ndarray | None = None, margin: int = 8) -> "Cutout":
+    def of(cls, grey: np.ndarray, mask: np.ndarray | None = None, margin: int = 8) -> Cutout:
         """Cut along `mask`, or round whatever differs from the backdrop."""
         mask = ndimage.binary_fill_holes(object_mask(grey)) if mask is None else mask
         alpha = ndimage.gaussian_filter(np.pad(mask, margin).astype(float), 0.8)
@@ -42,7 +42,7 @@ class Cutout(NamedTuple):
         """The object on a dark backdrop, in 8 bits."""
         return photographed(self.grey * self.alpha + BACKDROP * (1 - self.alpha))
 
-    def zoomed(self, factor: float) -> "Cutout":
+    def zoomed(self, factor: float) -> Cutout:
         """The same object, `factor` times as wide."""
         grey, alpha = (_resized(each, factor) for each in self)
         return Cutout(grey, alpha.clip(0, 1))

@@ -1,5 +1,6 @@
 """The manual's examples run."""
 
+import inspect
 import re
 import shlex
 import subprocess
@@ -11,6 +12,7 @@ from PIL import Image
 from skimage import data
 
 import fastrec
+from fastrec import drawing
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,3 +59,9 @@ def test_pose_has_both_of_its_documented_homes():
     from fastrec.mixture.poses import Pose
 
     assert Pose is fastrec.Pose
+
+
+@pytest.mark.parametrize("home", [fastrec, fastrec.Match, drawing])
+def test_signatures_can_be_shown_without_the_modules_that_they_name(home):
+    for name, function in inspect.getmembers(home, inspect.isfunction):
+        assert str(inspect.signature(function)).startswith("("), name

@@ -118,7 +118,7 @@ def main():
         zip(NAMES, TABLE_1, sizes, strict=True),
     )
 
-    results = {n: list(map(measured, papers[n], tests)) for n in TABLE_2}
+    results = {n: list(map(measured, papers[n], tests, strict=True)) for n in TABLE_2}
     defaults = [
         measured(taught(Locator(), series), test)
         for series, test in zip(lessons, tests, strict=True)

@@ -201,7 +201,7 @@ def _warn_if_unsure(n_points: int, mirrored: bool | None, is_taken_as: bool) -> 
 def _points_of(pairs: Any, name: str) -> np.ndarray:
     try:
         array = np.asarray(pairs, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{name} must be pairs of numbers, x and y") from None
     if array.shape[-1:] != (2,):
         raise ValueError(f"{name} must have shape (n, 2), not {array.shape}")

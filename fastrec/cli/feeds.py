@@ -31,7 +31,7 @@ class Feed(NamedTuple):
     is_live: bool = False
 
     @classmethod
-    def of_images(cls, files: list[str]) -> "Feed":
+    def of_images(cls, files: list[str]) -> Feed:
         """Workers of a cluster do not share this process's folder, so paths are absolute."""
         return cls([Frame(file, None, str(Path(file).absolute())) for file in files], files)
 

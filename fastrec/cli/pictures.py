@@ -36,7 +36,7 @@ def _is_ours(path: Path) -> bool:
     try:
         with Image.open(path) as image:
             return image.getexif().get(_SOFTWARE) == _SIGNATURE
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         return False
 
 

@@ -18,7 +18,7 @@ class Pose(NamedTuple):
     scale: float = 1.0
 
     @classmethod
-    def centred(cls, shape: tuple[int, ...]) -> "Pose":
+    def centred(cls, shape: tuple[int, ...]) -> Pose:
         """The pose of an image in itself."""
         return cls((shape[1] - 1) / 2, (shape[0] - 1) / 2, 0.0)
 
@@ -40,7 +40,7 @@ class Pose(NamedTuple):
         """Points of the image, in the object's frame."""
         return (points - self.place) / self.turn
 
-    def shifted(self, by: complex) -> "Pose":
+    def shifted(self, by: complex) -> Pose:
         """The same angle and scale at another place."""
         return Pose(self.x + by.real, self.y + by.imag, self.angle, self.scale)
 

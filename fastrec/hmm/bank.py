@@ -50,7 +50,7 @@ class HMMBank:
         min_components: int | None = None,
         min_covar: float = 0.0,
         random_state: int = 0,
-    ) -> "HMMBank":
+    ) -> HMMBank:
         """Train a full-covariance model on each (n_frames, n_dims) sequence.
 
         With `min_components`, each model starts from `n_components` states, loses its least
@@ -96,7 +96,7 @@ class HMMBank:
     def __getitem__(self, index: int) -> GaussianHMM:
         return GaussianHMM.from_parameters(self.models[index])
 
-    def __add__(self, other: "HMMBank") -> "HMMBank":
+    def __add__(self, other: HMMBank) -> HMMBank:
         return HMMBank(self.models + other.models)
 
     @functools.cached_property

@@ -28,7 +28,7 @@ class Gaussians(NamedTuple):
     is_diagonal: bool
 
     @classmethod
-    def of(cls, model: Parameters) -> "Gaussians":
+    def of(cls, model: Parameters) -> Gaussians:
         """Those of a single model."""
         means = np.array(model.means, order="C")
         if np.count_nonzero(model.covars) > means.size:

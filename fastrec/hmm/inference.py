@@ -18,7 +18,7 @@ class Engine(NamedTuple):
     gaussians: Gaussians
 
     @classmethod
-    def of(cls, model: Parameters) -> "Engine":
+    def of(cls, model: Parameters) -> Engine:
         """Factor the covariances, and pad the states."""
         return cls(Chain.of(model.startprob, model.transmat), Gaussians.of(model))
 

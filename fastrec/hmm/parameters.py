@@ -19,15 +19,15 @@ class Parameters(NamedTuple):
     covars: np.ndarray  # (..., n_states, n_dims, n_dims)
 
     @classmethod
-    def stack(cls, models: "list[Parameters]") -> "Parameters":
+    def stack(cls, models: list[Parameters]) -> Parameters:
         """Single models as one batch."""
         return cls(*map(np.stack, zip(*models, strict=True)))
 
-    def pick(self, index: Any) -> "Parameters":
+    def pick(self, index: Any) -> Parameters:
         """One model of a batch, or several."""
         return Parameters(*(array[index] for array in self))
 
-    def rescaled(self, scale: np.ndarray, offset: np.ndarray) -> "Parameters":
+    def rescaled(self, scale: np.ndarray, offset: np.ndarray) -> Parameters:
         """The same models for frames `x * scale + offset`; both are (..., n_dims)."""
         scale, offset = scale[..., None, :], offset[..., None, :]
         covars = self.covars * scale[..., None] * scale[..., None, :]

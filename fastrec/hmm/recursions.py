@@ -7,7 +7,7 @@ end to end: sequence n is the rows from `bounds[n]` to `bounds[n + 1]`.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from fastrec.jit.maths import LN2
 from fastrec.jit.simd import Vector, load, store
 from fastrec.parallel import thread_map
 
-Result = TypeVar("Result")
 _MOVES_A_CALL = 200_000  # a few tenths of a millisecond, from which another thread pays
 _NEGLIGIBLE = -500  # an exponent; the product of two such numbers is still a normal float
 _SAFE = 2.0 ** (_NEGLIGIBLE + 70)  # a sum above this has lost no digit with its negligible terms
@@ -34,7 +33,7 @@ class Chain(NamedTuple):
     logs: np.ndarray  # (states + 1, padded states)
 
     @classmethod
-    def of(cls, startprob: np.ndarray, transmat: np.ndarray) -> "Chain":
+    def of(cls, startprob: np.ndarray, transmat: np.ndarray) -> Chain:
         """`transmat[i, j]` is P(next state j | state i), where zero forbids the move."""
         rows = np.zeros((len(transmat) + 1, simd.padded(len(transmat), WIDTH)))
         rows[:-1, : len(transmat)], rows[-1, : len(transmat)] = transmat, startprob
@@ -85,7 +84,7 @@ def viterbi(chain: Chain, table: np.ndarray, bounds: np.ndarray) -> tuple[float,
     return sum(_by_sequences(work, table, bounds)), path
 
 
-def _by_sequences(
+def _by_sequences[Result](
     work: Callable[[np.ndarray], Result], table: np.ndarray, bounds: np.ndarray
 ) -> list[Result]:
     """Work on runs of sequences. The runs do not depend on the threads, so nor do the sums."""

@@ -20,7 +20,7 @@ class Spread(NamedTuple):
     offset: np.ndarray
 
     @classmethod
-    def of(cls, frames: np.ndarray) -> "Spread":
+    def of(cls, frames: np.ndarray) -> Spread:
         """A constant dimension gets the scale of the widest."""
         columns = np.array(frames.T, order="C")  # NumPy reduces along rows far faster
         sample = np.sort(columns[:, :: len(frames) // _SAMPLED + 1], axis=1)

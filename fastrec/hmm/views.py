@@ -96,7 +96,8 @@ class PublishedViews:
         n_dims, flat = self.n_coefficients, parts("transmat", sizes**2)
         transmats = [each.reshape(n, n) for each, n in zip(flat, sizes, strict=True)]
         means, covars = parts("means", sizes, n_dims), parts("covars", sizes, n_dims, n_dims)
-        bank = HMMBank(map(checked_parameters, parts("startprob", sizes), transmats, means, covars))
+        starts = parts("startprob", sizes)
+        bank = HMMBank(map(checked_parameters, starts, transmats, means, covars, strict=True))
         return replace(
             self, bank=bank, fits=cache.array("fits", float, sizes.shape), lessons=lessons
         )

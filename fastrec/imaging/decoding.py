@@ -95,7 +95,7 @@ def _refusing_damage() -> Iterator[None]:
         raise BadImage("it is not an image of a known format") from None
     except Image.DecompressionBombError:
         raise TooLarge(f"it is beyond the limit of {MAX_PIXELS // 10**6} megapixels") from None
-    except (BadImage, MemoryError, ImportError):
+    except BadImage, MemoryError, ImportError:
         raise
     except Exception as error:  # damaged files make decoders raise almost anything
         raise BadImage(f"it is damaged or of an unusual kind ({error})") from error

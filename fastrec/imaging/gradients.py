@@ -24,14 +24,14 @@ class Gradients(NamedTuple):
     spare: np.ndarray
 
     @classmethod
-    def empty(cls, height: int, width: int) -> "Gradients":
+    def empty(cls, height: int, width: int) -> Gradients:
         """Room for this many pixels."""
         stride = simd.padded(width, 2 * LANES) + LANES
         room = np.empty((3, height + 2 * BORDER, stride), np.float32)
         return cls(room[0], room[1], room[2], np.empty((3, stride + SLACK), np.float32))
 
     @classmethod
-    def of(cls, plane: Plane, smoothing: np.ndarray = TRUE_DIRECTION) -> "Gradients":
+    def of(cls, plane: Plane, smoothing: np.ndarray = TRUE_DIRECTION) -> Gradients:
         """The gradients of a whole plane."""
         gradients = cls.empty(len(plane.data), plane.data.shape[1] // plane.depth)
         find_gradients(plane, 0, smoothing, gradients)

@@ -27,7 +27,7 @@ class Impression(NamedTuple):
     shading: np.ndarray
 
     @classmethod
-    def of(cls, pixels: np.ndarray, step: int) -> "Impression":
+    def of(cls, pixels: np.ndarray, step: int) -> Impression:
         """For an RGB image."""
         limits = 0, nominal_white(pixels)
         colours = [Pyramid(pixels[..., n], limits).values(step) + _DARK for n in range(3)]

@@ -21,7 +21,7 @@ class Packed:
     stream: np.ndarray
 
     @classmethod
-    def of(cls, image: "np.ndarray | Packed") -> "Packed":
+    def of(cls, image: np.ndarray | Packed) -> Packed:
         """An image, packed if it is not yet."""
         if isinstance(image, Packed):
             return image

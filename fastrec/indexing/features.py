@@ -62,7 +62,7 @@ class Room(NamedTuple):
     found: np.ndarray
 
     @classmethod
-    def of(cls, n_rows: int, width: int) -> "Room":
+    def of(cls, n_rows: int, width: int) -> Room:
         """For this many rows of this width, or less."""
         stride = padded(width + _INSET)
         smooth = np.empty((n_rows + 2 * _CONTEXT + 1) * stride, np.uint16)

@@ -31,7 +31,7 @@ class Easel(NamedTuple):
     landmarks: np.ndarray
 
     @classmethod
-    def of(cls, grey: np.ndarray, zoom: float) -> "Easel":
+    def of(cls, grey: np.ndarray, zoom: float) -> Easel:
         """For this zoom or less."""
         side = padded(math.ceil(math.hypot(*grey.shape) * zoom) + 2 * _MARGIN)
         drawing, room = np.empty(side * side, np.uint16), Room.of(side, side)

@@ -31,7 +31,7 @@ class Lexicon(NamedTuple):
     shift: int  # from a key to its shelf
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Lexicon":
+    def of(cls, values: np.ndarray) -> Lexicon:
         """For (n, N_VALUES) descriptions."""
         n_bits = max((len(values) // _ENTRIES_A_SHELF).bit_length(), _DOUBTFUL)
         keys, shift = np.empty(len(values), np.int32), _KEY_BITS - n_bits

@@ -30,7 +30,7 @@ class Gazetteer(NamedTuple):
     sites: np.ndarray
 
     @classmethod
-    def of(cls, landmarks: np.ndarray, views: Sequence[int], counts: Sequence[int]) -> "Gazetteer":
+    def of(cls, landmarks: np.ndarray, views: Sequence[int], counts: Sequence[int]) -> Gazetteer:
         """For `LANDMARK`s in runs of these lengths, each of one view."""
         assert landmarks.dtype == LANDMARK
         sites = np.empty(len(landmarks), _SITE)

@@ -5,7 +5,7 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
@@ -21,7 +21,6 @@ _PACKAGE = Path(__file__).parents[1]
 
 Compiled = Callable[..., Any]
 Record = Any  # annotates one element of a record array, whose fields a kernel reads as attributes
-Function = TypeVar("Function", bound=Compiled)
 
 
 class _AlwaysCompiling(event.Listener):
@@ -55,7 +54,7 @@ def inline(function: Compiled) -> Compiled:
     return _jitted(function, forceinline=True, no_cpython_wrapper=True)
 
 
-def shared(function: Function) -> Function:
+def shared[Function: Compiled](function: Function) -> Function:
     """Leave a small helper as it is for Python, and let kernels call it too."""
     return register_jitable(**FLAGS, forceinline=True)(function)
 

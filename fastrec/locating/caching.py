@@ -95,7 +95,8 @@ def appearances_in(cache: Cache, solid: Sequence[bool]) -> tuple[list[Appearance
     coarse = _layers(cache, "coarse", count, COARSE_BLOCKS)
     stack = Stack(voters, edge_points, _gists(cache, count), swatches, coarse)
     layouts, blocks = _layers(cache, "fine", n_flat := count - sum(solid), FINE_BLOCKS)
-    fine, portraits = map(Layers, layouts[:, None], blocks[:, None]), _portraits(cache, n_flat)
+    fine = map(Layers, layouts[:, None], blocks[:, None], strict=True)
+    portraits = _portraits(cache, n_flat)
     landmarks, snapshots = restored_landmarks(cache, count), _snapshots(cache, count)
     rows = zip(*(views[name].tolist() for name in _VIEW.names or ()), strict=True)
     appearances = [

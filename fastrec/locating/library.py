@@ -1,7 +1,7 @@
 """The appearances of all views, stacked for the kernels."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from fastrec.locating.appearance import Appearance, Layers
 from fastrec.locating.landmarks import gazetteer_of, n_rings, texture_of
 from fastrec.repertoire import View
 
-Plan = TypeVar("Plan")
 _MOST_PLANS = 16
 
 
@@ -43,7 +42,7 @@ class Stack(NamedTuple):
     coarse: Layers
 
     @classmethod
-    def of(cls, appearances: Sequence[Appearance]) -> "Stack":
+    def of(cls, appearances: Sequence[Appearance]) -> Stack:
         """These views' arrays."""
         parts = [(a.voters, a.edge_points, a.gist, a.swatches, *a.coarse) for a in appearances]
         voters, edge_points, gists, swatches, *coarse = map(stacked, zip(*parts, strict=True))
@@ -115,7 +114,7 @@ class Library:
         self._plans: dict[Hashable, Any] = {}
         self._gazetteers: dict[int, Gazetteer] = {}
 
-    def remembered(self, ranges: Hashable, lay_out: Callable[[], Plan]) -> Plan:
+    def remembered[Plan](self, ranges: Hashable, lay_out: Callable[[], Plan]) -> Plan:
         """What `lay_out` makes for some ranges of pose. It depends on no scene."""
         if (plan := self._plans.get(ranges)) is None:
             kept, plan = self._plans if len(self._plans) < _MOST_PLANS else {}, lay_out()

@@ -17,7 +17,7 @@ class Quantiser(NamedTuple):
     thresholds: np.ndarray
 
     @classmethod
-    def fit(cls, images: list[np.ndarray], n_levels: int) -> "Quantiser":
+    def fit(cls, images: list[np.ndarray], n_levels: int) -> Quantiser:
         """Maximise the entropy of the object levels, which makes them equally frequent."""
         backdrops = [each for each in map(plain_backdrop, images) if each is not None]
         if not backdrops:

@@ -1,5 +1,7 @@
 """An estimator's answer for an image, with its picture."""
 
+from __future__ import annotations  # some name modules that are slow to import
+
 import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -40,7 +42,7 @@ def with_edges(
 
 
 def identified(
-    recognizer: "Recognizer", image: ImageLike, count: int = 5
+    recognizer: Recognizer, image: ImageLike, count: int = 5
 ) -> tuple[Identity, np.ndarray]:
     """What an image shows, and its strip of nearest views."""
     identity, nearest = recognizer._examined(image, count)

@@ -55,9 +55,8 @@ def overlay_of(
     colours = [colour_of(match.label_number) for match in matches] + [MISSED] * len(misses)
     outlines = [zoomed(match.corners, zoom) for match in shown]
     strokes = [_edge_strokes(each, zoom, size / 10) for each in edges]
-    strokes += map(
-        _frame_strokes, shown, outlines, colours, [zoom] * len(shown), [size / 8] * len(shown)
-    )
+    frames = zip(shown, outlines, colours, strict=True)
+    strokes += [_frame_strokes(*each, zoom, size / 8) for each in frames]
     draw(picture, stacked(strokes))
     names = [_words_for(match) for match in matches]
     names += [[f"miss {number}"] for number in range(1, len(misses) + 1)]

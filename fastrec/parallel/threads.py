@@ -8,12 +8,9 @@ import queue
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class _Local(threading.local):
@@ -21,7 +18,7 @@ class _Local(threading.local):
 
 
 _count = 0  # not set
-_pool: list["_Helper"] = []
+_pool: list[_Helper] = []
 _local = _Local()
 _LIBC = ctypes.PyDLL(None) if sys.platform == "linux" else None
 
@@ -58,7 +55,7 @@ def single_threaded() -> Iterator[None]:
         _local.busy = before
 
 
-def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def thread_map[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[work(item) for item in items]`, shared between the caller and the pool."""
     if len(items) < 2 or (n_helpers := min(thread_count(), len(items)) - 1) < 1:
         return [work(item) for item in items]

@@ -34,7 +34,7 @@ class Clues(NamedTuple):
     votes: Votes | None = None
 
     @classmethod
-    def of(cls, gallery: Gallery, query: Framed) -> "Clues":
+    def of(cls, gallery: Gallery, query: Framed) -> Clues:
         """From the object's colours and shape."""
         misfits = np.full(len(gallery.labels), tuning.NEUTRAL_MISFIT)
         if query.has_colour:
@@ -44,7 +44,7 @@ class Clues(NamedTuple):
         shapes = gallery.objects.at_any_turn(query, -tuning.COLOUR_FAVOUR * np.log(misfits))
         return cls._weighed(gallery, query, shapes, misfits, None)
 
-    def round_a_cover(self, gallery: Gallery) -> "Clues":
+    def round_a_cover(self, gallery: Gallery) -> Clues:
         """With the scores of whole frames that are partly hidden, if those explain it better."""
         favour = -tuning.COVERED_COLOUR_FAVOUR * np.log(self.misfits)
         covered = gallery.frames.covered(self.query, favour)
@@ -53,7 +53,7 @@ class Clues(NamedTuple):
         shapes = np.maximum(self.shapes, covered)
         return self._weighed(gallery, self.query, shapes, self.misfits, None)
 
-    def with_votes(self, gallery: Gallery, votes: Votes) -> "Clues":
+    def with_votes(self, gallery: Gallery, votes: Votes) -> Clues:
         """With what the local features say."""
         return self._weighed(gallery, self.query, self.shapes, self.misfits, votes)
 
@@ -73,7 +73,7 @@ class Clues(NamedTuple):
         shapes: np.ndarray,
         misfits: np.ndarray,
         votes: Votes | None,
-    ) -> "Clues":
+    ) -> Clues:
         evidence = np.zeros(len(shapes)) if votes is None else _say_of(votes, gallery, query)
         weight = tuning.SHAPE_BESIDE_COLOUR if query.has_colour else tuning.SHAPE_ALONE
         outlined, gaps = (

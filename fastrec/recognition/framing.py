@@ -41,14 +41,14 @@ class Framed(NamedTuple):
     painted: np.ndarray
 
     @classmethod
-    def of(cls, pixels: np.ndarray, opaque: np.ndarray | None) -> "Framed":
+    def of(cls, pixels: np.ndarray, opaque: np.ndarray | None) -> Framed:
         """The whole image, or if its object is small the part round that."""
         whole = cls._shrunk(pixels, opaque, math.sqrt(pixels[..., 0].size) / tuning.THUMBNAIL_SIDE)
         if whole.step == 1 or whole.figure["radius"] >= tuning.SMALL_RADIUS:
             return whole
         rows, columns = np.nonzero(whole.canvas.mask.reshape(whole.painted.shape))
         down, across = (
-            slice(max(e.min() - 4, 0) * whole.step, (e.max() + 5) * whole.step)
+            slice(max(int(e.min()) - 4, 0) * whole.step, (e.max() + 5) * whole.step)
             for e in (rows, columns)
         )
         window = down, across
@@ -57,7 +57,7 @@ class Framed(NamedTuple):
         return part._replace(window=window)
 
     @classmethod
-    def _shrunk(cls, pixels: np.ndarray, opaque: np.ndarray | None, wanted: float) -> "Framed":
+    def _shrunk(cls, pixels: np.ndarray, opaque: np.ndarray | None, wanted: float) -> Framed:
         step = max(min(round(wanted), min(pixels.shape[:2]) // _LEAST_SIDE), 1)
         thumbnail, top = thumbnail_of(pixels, step)
         canvas = Canvas.of(thumbnail)
@@ -74,7 +74,7 @@ class Framed(NamedTuple):
             *_figure_of(canvas, tuning.SHADOWS, guess=opaque is None),
         )
 
-    def outlined_with(self, leniency: tuning.Leniency) -> "Framed":
+    def outlined_with(self, leniency: tuning.Leniency) -> Framed:
         """The same thumbnail under another outline."""
         canvas = Canvas.of(self.canvas.thumbnail)
         figure, painted = _figure_of(canvas, leniency, guess=True)

@@ -36,7 +36,7 @@ class Canvas(NamedTuple):
     work: np.ndarray  # (2, pixels)
 
     @classmethod
-    def of(cls, thumbnail: np.ndarray) -> "Canvas":
+    def of(cls, thumbnail: np.ndarray) -> Canvas:
         """With room for the rest."""
         size = thumbnail.size // DEPTH
         work = np.empty((2, size), np.int32)

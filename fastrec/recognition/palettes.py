@@ -38,7 +38,7 @@ class Palettes(NamedTuple):
     n_views: int
 
     @classmethod
-    def of(cls, palettes: np.ndarray) -> "Palettes":
+    def of(cls, palettes: np.ndarray) -> Palettes:
         """For (views, `N_BINS`) bytes."""
         rows = np.pad(palettes, ((0, -len(palettes) % _TILE), (0, 0)))
         return cls(rows.reshape(-1, _TILE, N_BINS).transpose(0, 2, 1).copy(), len(palettes))

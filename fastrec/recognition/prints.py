@@ -69,7 +69,7 @@ class Print(NamedTuple):
     print_floor: float  # and the faintest that counts as print
 
     @classmethod
-    def of(cls, framed: Framed) -> "Print":
+    def of(cls, framed: Framed) -> Print:
         """For the part of an image that was framed."""
         pixels, mask = framed.pixels, framed.canvas.mask.reshape(framed.painted.shape)
         pyramid = Pyramid(grey_of(pixels if framed.has_colour else pixels[..., 0]))

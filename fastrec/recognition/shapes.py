@@ -21,7 +21,7 @@ class Shelf(NamedTuple):
     sketches: np.ndarray
 
     @classmethod
-    def of(cls, cells: np.ndarray) -> "Shelf":
+    def of(cls, cells: np.ndarray) -> Shelf:
         """For these grids."""
         return cls(cells := np.ascontiguousarray(cells), sketches_of(cells))
 

@@ -66,7 +66,7 @@ class Electorate(NamedTuple):
         tints: Sequence[np.ndarray],
         labels: np.ndarray,
         has_colour: np.ndarray,
-    ) -> "Electorate":
+    ) -> Electorate:
         """For views with these numbers of labels."""
         counts, whole = [len(each) for each in landmarks], stacked(landmarks)
         radii = np.array([np.abs(each["place"]).max(initial=1) for each in landmarks], float)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import fastrec
 from fastrec.files import locked
@@ -15,7 +15,6 @@ from fastrec.parallel import thread_count
 from fastrec.station.answering import warm_up
 from fastrec.station.rows import kind_of
 
-Result = TypeVar("Result")
 _MOST_UNDONE = 20
 
 
@@ -46,11 +45,11 @@ class Workbench:
         """Whether there is a change of this server's to take back."""
         return bool(self._earlier)
 
-    async def asking(self, work: Callable[[], Result]) -> Result:
+    async def asking[Result](self, work: Callable[[], Result]) -> Result:
         """Do work on one of a few threads, so that memory does not grow with the clients."""
         return await asyncio.wrap_future(self._answerers.submit(work))
 
-    async def editing(self, work: Callable[[], Result]) -> Result:
+    async def editing[Result](self, work: Callable[[], Result]) -> Result:
         """Do changes in turn, beside the answers."""
         return await asyncio.wrap_future(self._editor.submit(work))
 

@@ -17,7 +17,7 @@ class Expectation(NamedTuple):
     most: float
 
     @classmethod
-    def parsed(cls, text: str, estimator: Any) -> "Expectation":
+    def parsed(cls, text: str, estimator: Any) -> Expectation:
         """From LABEL=N, LABEL=N-M or LABEL=N+."""
         if not (
             found := re.fullmatch(r"(.+)=\s*([0-9]{1,9})(\+|-[0-9]{1,9})?\s*", text, re.DOTALL)

@@ -1,14 +1,12 @@
 """What a model file holds, whatever its format."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from fastrec.cache import Arrays, Cache
 from fastrec.calibrating import Calibration
 from fastrec.lessons import Lesson
 from fastrec.protocols import Method
-
-Model = TypeVar("Model", bound=Method)
 
 
 class Job(NamedTuple):
@@ -32,12 +30,12 @@ class ModelFile(NamedTuple):
     job: Job = Job()
 
     @classmethod
-    def of(cls, estimator: str, model: Method, options: dict[str, Any]) -> "ModelFile":
+    def of(cls, estimator: str, model: Method, options: dict[str, Any]) -> ModelFile:
         """The file for a model."""
         version, features = model.features_version, model.features()
         return cls(estimator, model.name, options, model.lessons, (), version, features)
 
-    def model_from(self, blank: Model) -> Model:
+    def model_from[Model: Method](self, blank: Model) -> Model:
         """A blank model with this file's lessons, which it studies again if the cache is stale."""
         if self.features and self.features_version == blank.features_version:
             return blank.restored(self.lessons, Cache(self.features))

@@ -99,7 +99,9 @@ def test_the_shortlist_agrees_with_a_comparison_of_all_pairs(count, per_place):
     rng = np.random.default_rng(count)
     views, scores = rng.integers(2, size=count), rng.random(count)
     at, turns = rng.uniform(0, 60, (count, 2)) @ [1, 1j], np.exp(0.1j * rng.random(count))
-    hypotheses = hypotheses_of(views, np.reshape(list(map(similarity, at, turns)), (-1, 3, 3)))
+    hypotheses = hypotheses_of(
+        views, np.reshape(list(map(similarity, at, turns, strict=True)), (-1, 3, 3))
+    )
     hypotheses["score"], gaps = scores, (at - at[:, None]) / 50
     distances, better = np.maximum(abs(gaps.real), abs(gaps.imag)), scores > scores[:, None]
     same = np.maximum(abs(turns - turns[:, None]), distances) < tuning.SAME_POSE

@@ -44,7 +44,7 @@ def random_mixture(rng, count):
     means, roots = rng.normal(0, 9, (count, 2)), rng.normal(0, 3, (count, 2, 2))
     covars = roots @ roots.mT + np.eye(2)
     rows = [rng.dirichlet(np.ones(count)), *means.T, *covars.reshape(-1, 4).T[[0, 1, 3]]]
-    return np.array(rows), list(map(multivariate_normal, means, covars))
+    return np.array(rows), list(map(multivariate_normal, means, covars, strict=True))
 
 
 @given(st.integers(1, 20), st.integers(2, 40))

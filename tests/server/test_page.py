@@ -118,7 +118,7 @@ def test_a_locator_is_taught_tried_and_calibrated(page, serve, frames, tmp_path)
     page.reload()
     expect(page.locator("#labels h3")).to_have_text(LABEL)
     (match,) = fastrec.load(model).locate(frames[0])
-    assert (match.label, match.x, match.y) == (LABEL, *map(pytest.approx, (220, 150), [0.01] * 2))
+    assert match.label == LABEL and (match.x, match.y) == pytest.approx((220, 150), rel=0.01)
 
     press(page, "Try", "tab")
     choose(page, "2-try")

@@ -85,7 +85,8 @@ def _out_of_range(query: Query, places: np.ndarray) -> np.ndarray:
     check_colours(nearby, found := hypotheses_for(nearby))
     found["matrix"] = matrix_of(nearby.scene.corner - scene.corner, 1) @ found["matrix"]
     found = found.compress(found["score"] >= tuning.RIVAL_SCORE * query.min_score)
-    verdicts = map(query.allows, found["view_number"].tolist(), found["matrix"].tolist())
+    views, matrices = found["view_number"].tolist(), found["matrix"].tolist()
+    verdicts = map(query.allows, views, matrices, strict=True)
     return found.compress([not is_in_range for is_in_range, _ in verdicts])
 
 

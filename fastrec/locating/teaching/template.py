@@ -33,7 +33,7 @@ class Template(NamedTuple):
     colours: np.ndarray | None = None  # the first photograph's, if they are to count
 
     @classmethod
-    def of(cls, lesson: Lesson, pose: Pose, colour: bool) -> "Template":
+    def of(cls, lesson: Lesson, pose: Pose, colour: bool) -> Template:
         """The object of an outlined lesson, which has `pose` in the whole image."""
         lesson = lesson.around(np.asarray(lesson.mask))
         pixels, mask = np.asarray(lesson.pixels), np.asarray(lesson.mask)

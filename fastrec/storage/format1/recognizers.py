@@ -31,7 +31,7 @@ def migrated(
         images, version = [(each, None) for each in thumbnails], 1
     else:
         cells = (cache.array(name, np.uint8, (count, 9, 16, 16)) for name in ("objects", "frames"))
-        images = list(stream(restored, map(StoredView, thumbnails, *cells)))
+        images = list(stream(restored, map(StoredView, thumbnails, *cells, strict=True)))
         features, version = None, None
     lessons = [
         Lesson(label, pixels, pixels.shape, mask, viewpoint=viewpoint)

@@ -97,9 +97,9 @@ def _hypotheses(query: Query, own: Pass, guesses: np.ndarray) -> np.ndarray:
     snapshots, (x, y, angle, scale) = own.album.snapshots[guesses["snapshot"]], guesses["pose"].T
     turns = own.step * scale * np.exp(-1j * angle)
     places = from_plane(x + 1j * y, own.step) - turns * (snapshots["centre"] @ [1, 1j])
-    matrices = np.reshape(list(map(matrix_of, places, turns)), (-1, 3, 3))
+    matrices = np.reshape(list(map(matrix_of, places, turns, strict=True)), (-1, 3, 3))
     hypotheses = hypotheses_of(own.album.views[guesses["snapshot"]], matrices)
-    hypotheses["score"] = list(map(score_of, guesses["likeness"], snapshots["bar"]))
+    hypotheses["score"] = list(map(score_of, guesses["likeness"], snapshots["bar"], strict=True))
     hypotheses["snapshot_likeness"] = guesses["likeness"]
     weights = query.library.stack.coarse.layouts["patch_weight"][hypotheses["view_number"]]
     hypotheses["support"] = weights > 0

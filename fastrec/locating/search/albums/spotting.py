@@ -26,7 +26,7 @@ class Stencils(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, snapshots: np.ndarray, angles: np.ndarray, scales: np.ndarray) -> "Stencils":
+    def of(cls, snapshots: np.ndarray, angles: np.ndarray, scales: np.ndarray) -> Stencils:
         """Each snapshot at its own row of `angles`, in radians, and at every scale."""
         guesses = np.zeros((*angles.shape, len(scales)), GUESS)
         guesses["snapshot"] = np.arange(len(snapshots))[:, None, None]

@@ -49,7 +49,7 @@ class Cells(NamedTuple):
     spare: np.ndarray  # five rows of working space
 
     @classmethod
-    def empty(cls, gradients: Gradients, n_columns: int) -> "Cells":
+    def empty(cls, gradients: Gradients, n_columns: int) -> Cells:
         """Room for the cells of these gradients."""
         height, stride = gradients.x.shape
         room = np.empty((4, height // 2 - BORDER, padded(n_columns)), np.float32)

@@ -51,7 +51,8 @@ def _within_limits(
     if not query.options.limits_poses:
         return set(indices), set(indices)
     views, matrices = hypotheses["view_number"][indices], hypotheses["matrix"][indices]
-    verdicts = dict(zip(indices, map(query.allows, views, matrices.tolist()), strict=True))
+    allowed = map(query.allows, views, matrices.tolist(), strict=True)
+    verdicts = dict(zip(indices, allowed, strict=True))
     return {n for n in indices if verdicts[n][0]}, {n for n in indices if verdicts[n][1]}
 
 
