@@ -38,8 +38,8 @@ def in_grey(change):
     return lambda data, rng: identifying.turntable(8, data, rng, change, "coil-20")
 
 
-def no_votes(electorate, *_, **__):
-    return Votes(*np.zeros((2, len(electorate.labels))), 0.0)
+def no_votes(electorate, query, **_):
+    return Votes(*np.zeros((2, len(electorate.labels))), 0.0, query, None, np.zeros(0))
 
 
 SETS = {
