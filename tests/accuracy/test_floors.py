@@ -32,7 +32,7 @@ class Floor(NamedTuple):
 PASTED = {
     "Plain, 320x240": (Floor(100, 0, 0.005, 0.005), Floor(100, 0, 0.005, 0.005)),
     "Clutter, 640x480": (Floor(100, 0, 0.014, 0.016), Floor(100, 0, 0.015, 0.013)),
-    "40 % hidden": (Floor(95, 1, 0.03, 0.03), Floor(95, 1, 0.03, 0.03)),
+    "40 % hidden": (Floor(95, 1, 0.03, 0.03), Floor(96, 1, 0.03, 0.03)),
     "Absent": (Floor(None, 0), Floor(None, 0)),
     "Scale 0.7 to 1.4": (Floor(100, 0, 0.022, 0.02), Floor(100, 0, 0.02, 0.013)),
     "8 in 1280x1024": (Floor(100, 0, 0.014, 0.017), Floor(100, 0, 0.015, 0.013)),
@@ -48,7 +48,7 @@ CAMERA = {
     "Sprocket holes": Floor(99, 0, 1.15),
     "Screw heads, from three": Floor(95, 1),
     "Stamped letters": Floor(100, 0, 0.9),
-    "Machine parts": Floor(100, 220, 1.3, 0.6),
+    "Machine parts": Floor(100, 235, 1.3, 0.6),  # all are unlabelled parts, cut by the border
     "Fading light": Floor(100, 0, 0.42, 0.12),
     "Growing blur": Floor(98, 0, 0.9, 0.25),
     "Zoom to 0.35": Floor(96, 2, 1.6, 0.5),
@@ -56,6 +56,8 @@ CAMERA = {
     "Hand-held cards": Floor(90, 12),
     "Solids on a desk": Floor(67, 22, 7),
 }
+# These swing by several points between seeds, so their floors hold for several together.
+SEEDS = {"40 % hidden": range(4), "Screws, from five": range(4)}
 RECOGNISED = {
     "18 views": (99.5, 99.8),
     "8 views": (99.5, 99.5),
@@ -79,6 +81,10 @@ IDENTIFIED = {
 }
 
 
+def over_seeds(name, jobs_of, *arguments):
+    return measure(job for seed in SEEDS.get(name, [0]) for job in jobs_of(*arguments, seed))
+
+
 @pytest.fixture(scope="module")
 def coil(data_folder):
     return load_coil(data_folder / "coil-20")
@@ -96,12 +102,14 @@ def test_pasted_samples(name):
 
 @pytest.mark.parametrize("name", pasted.SETTINGS)
 def test_pasted_coil(name, coil):
-    PASTED[name][1].check(measure(pasted.jobs(pasted.SETTINGS[name], pasted.turntable(coil))))
+    PASTED[name][1].check(
+        over_seeds(name, pasted.jobs, pasted.SETTINGS[name], pasted.turntable(coil))
+    )
 
 
 @pytest.mark.parametrize("name", camera.SETS)
 def test_camera_photographs(name, data_folder):
-    CAMERA[name].check(measure(camera.jobs(name, data_folder)))
+    CAMERA[name].check(over_seeds(name, camera.jobs, name, data_folder))
 
 
 def test_a_shadow_does_not_turn_a_part_round(data_folder):
