@@ -10,6 +10,7 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 import fastrec
 from fastrec.errors import LessonError, TooLarge
@@ -18,7 +19,14 @@ from fastrec.server.guard import Address, Guard
 from fastrec.server.messages import reply
 from fastrec.server.workbench import Conflict, Workbench
 
-_STATUSES = {Conflict: 409, TooLarge: 413, ValueError: 422, TypeError: 422, OSError: 500}
+_STATUSES = {
+    ClientDisconnect: 400,  # nobody hears it, but it is no fault to log
+    Conflict: 409,
+    TooLarge: 413,
+    ValueError: 422,
+    TypeError: 422,
+    OSError: 500,
+}
 
 
 def app_for(model: Path, address: Address, photographs: Sequence[str] = ()) -> FastAPI:

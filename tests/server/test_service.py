@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import http.client
 import io
@@ -152,3 +153,19 @@ def test_memory_stays_flat_under_many_clients(serve, model, objects):
 @pytest.mark.parametrize(("count", "verdict"), [("0+", "pass"), ("0%2B", "pass"), ("0", "fail")])
 def test_a_plus_in_a_query_means_or_more(client, scene, count, verdict):
     assert client.post(f"/locate?expect=cup={count}", content=scene).json()["verdict"] == verdict
+
+
+def test_a_client_that_hangs_up_during_an_upload_is_no_fault(model):
+    messages = iter([{"type": "http.request", "body": b"\x89PNG", "more_body": True}])
+    request = {"type": "http", "method": "POST", "path": "/locate", "query_string": b""}
+    request |= {"scheme": "http", "headers": [(b"host", b"127.0.0.1:8000")]}
+    sent = []
+
+    async def receive():
+        return next(messages, {"type": "http.disconnect"})
+
+    async def send(message):
+        sent.append(message)
+
+    asyncio.run(app_for(model, Address())(request, receive, send))
+    assert sent[0]["status"] == 400
