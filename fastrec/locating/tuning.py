@@ -15,6 +15,10 @@ STEEPEST_EDGES, STRONG_EDGES, FULL_DEPTH = 0.98, 0.9, 0.9  # quantiles on the ob
 FAINT_EDGE = 0.2  # of the object's strong edges; a backdrop may have any number of fainter ones
 BACKDROP_EDGES = 0.15  # share of all edges from which a backdrop is none
 FRAME_SIDE = 200  # pixels; a smaller image is a crop
+OFF_CENTRE = 0.2  # of a crop's side; what lies farther out and is cut off may be a neighbour
+DETAIL_BLUR = 2  # pixels, before the Laplacian that tells a faint texture from a backdrop
+# Its least median, in noise deviations and in contrast; the second is twice what paper shows.
+DETAIL_NOISE, FAINT_DETAIL = 0.08, 0.0015
 RIM_GREY = 0.12  # of the range of greys: the dark of a lens's or a frame grabber's rim
 WHOLE_FIELD, CUT_FIELD = 0.85, 0.6  # of a frame, lit within a rim that is unbroken, or not
 SMALL_IN_FIELD = 0.15  # of the lit field: a part on its ground, and no pattern on a plate

@@ -2,11 +2,13 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.segmentation import clear_border
 
 from fastrec.imaging.backdrop import content_of, object_mask, without_specks
 from fastrec.imaging.gradients import slopes_of
+from fastrec.imaging.noise import noise_level
 from fastrec.imaging.pyramid import Pyramid, nearest_step
-from fastrec.imaging.reading import grey_of, value_range
+from fastrec.imaging.reading import frozen, grey_of, value_range
 from fastrec.locating import tuning
 from fastrec.locating.teaching.template import EDGE_SPAN, has_structure
 
@@ -26,7 +28,7 @@ def figure_of(pixels: np.ndarray) -> np.ndarray:
     height = np.max(heights, axis=0).astype(np.float32)
     limits = value_range(height)
     steep = np.max([_steepness(each.astype(np.float32), limits, step) for each in heights], axis=0)
-    if _is_textured(~mask[::step, ::step], steep):
+    if _is_textured(~mask[::step, ::step], steep) or _is_a_neighbour(pixels, mask):
         return np.ones_like(mask)
     # A shadow is dark, faint and smooth, and reaches the backdrop without crossing an edge.
     smooth = steep < tuning.SHADOW_SLOPE * np.quantile(
@@ -64,6 +66,19 @@ def _is_glint(pixels: np.ndarray, mask: np.ndarray) -> bool:
     grey, rest = grey_of(pixels).astype(np.float32), ~ndimage.maximum_filter(mask, 2 * EDGE_SPAN)
     is_deep = pixels.dtype != np.uint8
     return is_deep and bool(rest.any()) and has_structure(grey, rest)
+
+
+def _is_a_neighbour(pixels: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether what stands out only juts into one side of a crop, which shows a fainter texture."""
+    if min(mask.shape) >= tuning.FRAME_SIDE:
+        return False
+    off_centre = np.abs(np.divide(ndimage.center_of_mass(mask), mask.shape) - 0.5).max()
+    if off_centre < tuning.OFF_CENTRE or 2 * clear_border(mask).sum() > mask.sum():
+        return False
+    grey, rest = grey_of(pixels).astype(np.float32), ~ndimage.maximum_filter(mask, 5 * EDGE_SPAN)
+    detail = np.abs(ndimage.gaussian_laplace(grey, tuning.DETAIL_BLUR))[rest]  # none in shading
+    least = max(tuning.DETAIL_NOISE * noise_level(frozen(grey)), tuning.FAINT_DETAIL * np.ptp(grey))
+    return bool(2 * np.count_nonzero(detail > least) > detail.size)
 
 
 def _steepness(height: np.ndarray, limits: tuple[float, float], step: int) -> np.ndarray:
