@@ -16,6 +16,7 @@ FAINT_EDGE = 0.2  # of the object's strong edges; a backdrop may have any number
 BACKDROP_EDGES = 0.15  # share of all edges from which a backdrop is none
 FRAME_SIDE = 200  # pixels; a smaller image is a crop
 OFF_CENTRE = 0.2  # of a crop's side; what lies farther out and is cut off may be a neighbour
+SLIVER_CUT = 0.39  # of an outline, on the border: 2 / (2 + pi), as for half a disc
 DETAIL_BLUR = 2  # pixels, before the Laplacian that tells a faint texture from a backdrop
 # Its least median, in noise deviations and in contrast; the second is twice what paper shows.
 DETAIL_NOISE, FAINT_DETAIL = 0.08, 0.0015

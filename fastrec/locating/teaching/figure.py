@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.measure import regionprops
 from skimage.segmentation import clear_border
 
 from fastrec.imaging.backdrop import content_of, object_mask, without_specks
@@ -69,14 +70,27 @@ def _is_glint(pixels: np.ndarray, mask: np.ndarray) -> bool:
 
 
 def _is_a_neighbour(pixels: np.ndarray, mask: np.ndarray) -> bool:
-    """Whether what stands out only juts into one side of a crop, which shows a fainter texture."""
-    if min(mask.shape) >= tuning.FRAME_SIDE:
+    """Whether what stands out only juts into a crop: over a fainter texture, or as a sliver."""
+    if min(mask.shape) >= tuning.FRAME_SIDE or 2 * clear_border(mask).sum() > mask.sum():
         return False
-    off_centre = np.abs(np.divide(ndimage.center_of_mass(mask), mask.shape) - 0.5).max()
-    if off_centre < tuning.OFF_CENTRE or 2 * clear_border(mask).sum() > mask.sum():
+    if _off_centre(mask) < tuning.OFF_CENTRE:
         return False
+    outline = mask & ~ndimage.binary_erosion(mask)
+    is_sliver = outline[1:-1, 1:-1].sum() < (1 - tuning.SLIVER_CUT) * outline.sum()
+    return is_sliver or _has_detail_beside(pixels, mask)
+
+
+def _off_centre(mask: np.ndarray) -> float:
+    """How far out its blobs lie, in the image's sides. Opposite ones do not cancel."""
+    blobs = regionprops(ndimage.label(mask)[0])
+    offsets = np.abs(np.divide([blob.centroid for blob in blobs], mask.shape) - 0.5).max(axis=1)
+    return float(np.average(offsets, weights=[blob.area for blob in blobs]))
+
+
+def _has_detail_beside(pixels: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether most of the supposed backdrop shows more than noise, shading or paper would."""
     grey, rest = grey_of(pixels).astype(np.float32), ~ndimage.maximum_filter(mask, 5 * EDGE_SPAN)
-    detail = np.abs(ndimage.gaussian_laplace(grey, tuning.DETAIL_BLUR))[rest]  # none in shading
+    detail = np.abs(ndimage.gaussian_laplace(grey, tuning.DETAIL_BLUR))[rest]
     least = max(tuning.DETAIL_NOISE * noise_level(frozen(grey)), tuning.FAINT_DETAIL * np.ptp(grey))
     return bool(2 * np.count_nonzero(detail > least) > detail.size)
 
