@@ -7,17 +7,21 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from skimage.registration import optical_flow_ilk
 
 from bench import peers
 from fastrec import Calibration, Locator, Pose, Recognizer, load
 from fastrec.estimation.kmeans import k_means
 from fastrec.hmm import GaussianHMM, HMMBank, wavelet_sequence
 from fastrec.imaging.backdrop import object_mask
+from fastrec.imaging.flow import halfway_flow
 from fastrec.synthetic import (
     BACKDROP,
     photographed,
+    sample_lid,
     sample_objects,
     sample_photograph,
+    sample_print,
     sample_solid,
 )
 from tools.survey import material
@@ -202,6 +206,16 @@ def teach_locator():
     return lambda: Locator().fit(images, [0]), lambda: peers.sift(images)
 
 
+def teach_unlike_sides():
+    """Sides 30 degrees apart, most with a morph between, beside the same as separate objects."""
+    sides = range(0, 360, 30)
+    images = [sample_lid(sample_print(0), at).image for at in sides]
+    return (
+        lambda: Locator().fit(images, [0] * len(sides), viewpoints=sides),
+        lambda: Locator().fit(images, sides, viewpoints=sides),
+    )
+
+
 def teach_paper_locator():
     images = [OBJECTS["cup"].image]
     return lambda: Locator.paper().fit(images, [0]), lambda: peers.sift(images)
@@ -290,6 +304,11 @@ def outline():
     """The recognizer outlines each query at about this size."""
     grey = OBJECTS["cup"].zoomed(0.5).image.astype(np.float32)
     return lambda: object_mask(grey), lambda: peers.scipy_outline(grey)
+
+
+def flow():
+    first, second = (sample_solid("coffee", at).image / np.float32(255) for at in (0, 20))
+    return lambda: halfway_flow(first, second, 2), lambda: optical_flow_ilk(first, second)
 
 
 def k_means_start(peer):

@@ -64,6 +64,7 @@ BUDGETS = {
     ("locate with overlays", "without"): (fronts.overlays, 1 / 2),
     ("locate by HTTP", "the library"): (fronts.request, 0.75),
     ("teach locator", "SIFT"): (cases.teach_locator, 1 / 10),
+    ("teach unlike sides", "no morphs"): (cases.teach_unlike_sides, 1 / 4),
     ("teach locator, paper", "SIFT"): (cases.teach_paper_locator, 1 / 60),
     ("identify", "HOG"): (cases.identify, 1),
     ("identify in colour", "SIFT"): (partial(cases.identify_in_colour, 128, None), 3.5),
@@ -78,8 +79,9 @@ BUDGETS = {
         for call in ("fit", "score", "predict", "predict_proba")
         for sizes in [(300, 4, 2), (30_000, 10, 6)]
     },
-    # These two kernels stay only while they beat the libraries by this much.
+    # These three routines stay only while they beat the libraries by this much.
     ("outline", "SciPy"): (cases.outline, 1.5),
+    ("flow", "scikit-image"): (cases.flow, 4),
     ("k-means", "SciPy"): (partial(cases.k_means_start, peers.scipy_k_means), 2),
     ("k-means", "scikit-learn"): (partial(cases.k_means_start, peers.scikit_k_means), 2),
 }

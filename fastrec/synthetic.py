@@ -120,6 +120,14 @@ def sample_solid(photograph: str, viewpoint: float, size: int = 128) -> Cutout:
     return Cutout.of((60 + 0.76 * print_) * shading, np.abs(across) < 1)
 
 
+def sample_lid(top: Cutout, viewpoint: float, squash: float = 2.4) -> Cutout:
+    """A square `top` that lies on a turntable. Seen from low down, it shears as it turns."""
+    turn, side = np.radians(viewpoint), int(1.46 * len(top.grey))
+    back = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]) * [squash, 1]
+    offset = (len(top.grey) - 1) / 2 - back @ np.full(2, (side - 1) / 2)
+    return Cutout(*(ndimage.affine_transform(e, back, offset, (side, side), order=1) for e in top))
+
+
 def _resized(image: np.ndarray, factor: float) -> np.ndarray:
     smooth = ndimage.gaussian_filter(image, max(1 / factor - 1, 0) / 2)
     return ndimage.zoom(smooth, factor, mode="nearest")

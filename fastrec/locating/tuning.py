@@ -50,8 +50,15 @@ FOOTPRINT_SLACK = 0.1  # of an object's size: how far another specimen may reach
 LIGHT_ROUNDS, LIGHT_OUTLIER = 6, 3  # matching two photographs' light; in median errors
 SCATTER_BLUR = 1.5  # pixels over which the variance between photographs is averaged
 USUAL_VARIANCE, LEAST_VARIATION = 4, 0.02  # times the median, and grey: trusted in full
+
+# Teaching: turntable series
+
 ALIKE_VIEWS = 0.8  # share of edges in common for one turntable view to vote for another
 ALIKE_ACROSS, ALIKE_ALONG, ALIKE_SINE = 0.8, 3, 0.4  # when two edge points are the same; in steps
+UNLIKE_VIEWS = 0.4  # the share below which two views get a morph between them; each costs time
+NARROW_GAP = 10  # degrees; views that are no farther apart get no morph
+FLOW_PIXELS = 45  # across the object, in the plane where its motion is fitted
+MORPH_AGREEMENT = 0.5  # correlation of a morph's two halves; with less, they show different things
 
 # Teaching: points for voting and snapping
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from PIL import Image
-from scipy import ndimage
 
 from fastrec import Locator
 from fastrec.geometry.poses import Pose
@@ -12,7 +11,13 @@ from fastrec.locating.teaching import grouping
 from fastrec.parallel import thread_count
 from fastrec.parallel.studying import watched
 from fastrec.protocols import SearchOptions
-from fastrec.synthetic import Cutout, photographed, sample_photograph, sample_plate, sample_print
+from fastrec.synthetic import (
+    photographed,
+    sample_lid,
+    sample_photograph,
+    sample_plate,
+    sample_print,
+)
 from tests.scenes import assert_pose
 
 COUNT = 120
@@ -115,12 +120,7 @@ def test_drawings_without_noise_match_no_clutter(ground):
 
 def test_a_flat_top_is_found_between_the_sides_that_shear_it():
     def seen_from(viewpoint):
-        turn = np.radians(viewpoint)
-        back = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]) * [1.6, 1]
-        offset, top = 47.5 - back @ [69.5, 69.5], textured(3)
-        return Cutout(
-            *(ndimage.affine_transform(a, back, offset, (140, 140), order=1) for a in top)
-        )
+        return sample_lid(textured(3), viewpoint, squash=1.6)
 
     sides = range(0, 360, 30)
     locator = Locator().fit([seen_from(at).image for at in sides], [0] * 12, viewpoints=sides)

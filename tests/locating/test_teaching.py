@@ -122,7 +122,7 @@ def test_the_likeness_of_two_sides_agrees_with_its_slow_twin(apart):
     near &= abs((others * normals[:, None].conj()).imag) < tuning.ALIKE_SINE
     expected = near.any(axis=1).mean()
     assert 0 < expected < 1
-    assert turntables._likeness(*library.appearances) == pytest.approx(expected, abs=0.01)
+    assert turntables.likeness(*library.appearances) == pytest.approx(expected, abs=0.01)
 
 
 def test_the_few_edges_across_a_grating_get_more_than_their_share():

@@ -25,7 +25,7 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
         edges.voting_step(template, wanted)
         * (tuning.SOLID_COARSE_STEP if solid else tuning.COARSE_STEP)
     )
-    for step in _voting_steps(template, size, wanted, solid):
+    for step in _voting_steps(template, size, wanted):
         sheets = sheets_of(template, 2 * step)
         relief = None if solid else patterns.telling_relief(sheets, step)
         gradients = Gradients.of(sheets.grey.plane(step) if relief is None else plane_of(relief))
@@ -55,9 +55,9 @@ def appearance_of(template: Template, solid: bool = False) -> Appearance:
     )
 
 
-def _voting_steps(template: Template, size: float, wanted: float, solid: bool) -> list[int]:
+def _voting_steps(template: Template, size: float, wanted: float) -> list[int]:
     """The planes to try, cheapest first. A pattern near the size of a cell blurs in it."""
     is_broad = size >= 4 * tuning.SMALL_CELLS_ACROSS
     coarsest = edges.voting_step(template, max(wanted, 2.0) if is_broad else wanted)
-    finest = edges.voting_step(template, wanted * (1 if solid else tuning.FINEST_CELLS))
+    finest = edges.voting_step(template, wanted * tuning.FINEST_CELLS)
     return [step for step in reversed(STEPS) if finest <= step <= coarsest]

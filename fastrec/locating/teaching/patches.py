@@ -6,6 +6,7 @@ from scipy import ndimage
 from fastrec.errors import BadImage
 from fastrec.imaging.gradients import slopes_of
 from fastrec.imaging.pyramid import STEPS
+from fastrec.imaging.warping import sampled
 from fastrec.jit.simd import LANES, padded
 from fastrec.locating import tuning
 from fastrec.locating.appearance import (
@@ -103,7 +104,7 @@ def _values_at(
     ground = sheets.ground.values(step)[picked]
     on_outline = (ground > tuning.SOME_GROUND) & (np.abs(outward) > tuning.SOME_GROUND)
     probe = columns + 1j * rows + tuning.GROUND_PROBE * np.exp(1j * np.angle(outward))
-    outside = ndimage.map_coordinates(grey, [probe.imag, probe.real], order=1, mode="nearest")
+    outside = sampled(grey, probe)
     return {
         "grey": grey[picked],
         "slope_x": slope.real,

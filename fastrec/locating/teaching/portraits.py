@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from fastrec.imaging.reading import frozen
+from fastrec.imaging.warping import sampled
 from fastrec.locating import tuning
 from fastrec.locating.appearance import Portrait
 from fastrec.locating.teaching.sheets import Sheets
@@ -40,8 +41,7 @@ def symmetry_of(portrait: Portrait, is_pattern: bool) -> int:
 
     def survives(angle: float) -> bool:
         for skip in 16, 1:  # most objects fail on a few points
-            at = arms[::skip] * np.exp(1j * angle) + centre
-            turned = ndimage.map_coordinates(grey, [at.imag, at.real], order=1, mode="nearest")
+            turned = sampled(grey, arms[::skip] * np.exp(1j * angle) + centre)
             if ((turned < low[::skip]) | (turned > high[::skip])).any():
                 return False
         return True

@@ -41,12 +41,12 @@ def leaders_of(appearances: Sequence[Appearance], rings: list[list[int]]) -> np.
 
 def _last_alike(ring: list[Appearance], start: int) -> int:
     last = start
-    while last + 1 < len(ring) and _likeness(ring[start], ring[last + 1]) > tuning.ALIKE_VIEWS:
+    while last + 1 < len(ring) and likeness(ring[start], ring[last + 1]) > tuning.ALIKE_VIEWS:
         last += 1
     return last
 
 
-def _likeness(first: Appearance, second: Appearance) -> float:
+def likeness(first: Appearance, second: Appearance) -> float:
     """The share of one view's edge points that the other has too."""
     place = first.origin.to_image(second.origin.to_object(0))
     turn = first.origin.turn / second.origin.turn
