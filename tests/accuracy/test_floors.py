@@ -38,7 +38,7 @@ PASTED = {
     "8 in 1280x1024": (Floor(100, 0, 0.014, 0.017), Floor(100, 0, 0.015, 0.013)),
     "5 megapixels": (Floor(100, 0, 0.03, 0.012), Floor(100, 0, 0.05, 0.024)),
     "3 of all objects": (Floor(100, 0, 0.013, 0.014), Floor(100, 0, 0.016, 0.013)),
-    "Between 18 sides": (Floor(98, 2, 1.3, 0.5), Floor(96.5, 12, 1.8, 1.7)),
+    "Between 18 sides": (Floor(98, 2, 1.3, 0.5), Floor(97.5, 8, 1.7, 1.6)),
 }
 CAMERA = {
     "Screws, from one": Floor(96.5, 3, 4.1, 0.4),
