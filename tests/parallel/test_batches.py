@@ -18,7 +18,9 @@ def test_a_bad_scene_raises_or_is_returned(case):
         list(locator.locate_many([scenes[0], "missing.png", scenes[1]]))
 
 
-def test_a_batch_uses_every_thread():
+def test_a_batch_uses_every_thread(monkeypatch):
+    # A busy machine's pause looks like a slow camera's, whose frames are rightly done one by one.
+    monkeypatch.setattr("fastrec.parallel.batches._idle_clock", lambda: 0.0)
     meeting = threading.Barrier(thread_count(), timeout=30)
     assert len(set(stream(lambda _: meeting.wait(), range(8 * meeting.parties)))) == meeting.parties
 
